@@ -9,8 +9,6 @@ import (
 	"slices"
 	"strings"
 	"syscall"
-
-	"github.com/moby/sys/mountinfo"
 )
 
 // A Mount is one line of the kernel's mount table.
@@ -33,13 +31,9 @@ type Table []Mount
 
 // Read returns the mounts that this process sees.
 func Read() (Table, error) {
-	infos, err := mountinfo.GetMounts(nil)
+	t, err := read()
 	if err != nil {
 		return nil, fmt.Errorf("read the mount table: %w", err)
-	}
-	t := make(Table, len(infos))
-	for i, m := range infos {
-		t[i] = Mount{Dir: m.Mountpoint, Source: m.Source, Type: m.FSType, Root: m.Root, Device: [2]int{m.Major, m.Minor}}
 	}
 	return t, nil
 }
