@@ -112,7 +112,7 @@ Each table is a directory:
 	}
 	addGroup("Mounts:", mountCommand(), unmountCommand(), statusCommand(), warmCommand(), demoCommand())
 	addGroup("Without a mount:", lsCommand(), catCommand(), rowsCommand(), logCommand(), diffCommand(), checkCommand(), exportCommand(), cacheCommand())
-	root.AddCommand(serveCommand())
+	root.AddCommand(serveCommand(), manualCommand())
 	return root
 }
 
