@@ -30,7 +30,7 @@ func TestServiceUnit(t *testing.T) {
 	check(errors.Join(testdata.Unpack(conf["SOURCE"]), os.Mkdir(conf["DIR"], 0o755)))
 	t.Cleanup(func() { _ = fusefs.Detach(conf["DIR"]) }) // there is a mount only after a failure
 
-	unit, err := os.ReadFile("../../dist/bergfs@.service")
+	unit, err := os.ReadFile("../../packaging/bergfs@.service")
 	check(err)
 	args := strings.Fields(string(regexp.MustCompile(`(?m)^ExecStart=(.*)`).FindSubmatch(unit)[1]))
 	for i := range args {
