@@ -209,3 +209,14 @@ func FuzzParseHint(f *testing.F) {
 		}
 	})
 }
+
+func FuzzVersion(f *testing.F) {
+	for _, name := range []string{"v7.metadata.json", "00007-" + uuid + ".gz.metadata.json", uuid + ".metadata.json"} {
+		f.Add(name)
+	}
+	f.Fuzz(func(t *testing.T, name string) {
+		if n, ok := version(name); ok && n > 0 && !strings.HasPrefix(strings.TrimLeft(name, "v0"), fmt.Sprint(n)) {
+			t.Errorf("%q is version %d", name, n)
+		}
+	})
+}
