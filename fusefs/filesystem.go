@@ -2,6 +2,7 @@ package fusefs
 
 import (
 	"context"
+	"errors"
 	"io/fs"
 	"log/slog"
 	"os"
@@ -68,7 +69,7 @@ func (f *filesystem) Lookup(interrupted <-chan struct{}, h *fuse.InHeader, name 
 	ttl := min(dir.TTL(), maxTTL)
 	if err != nil {
 		status := errno(ctx, err)
-		if status == fuse.ENOENT && ttl > 0 {
+		if status == fuse.ENOENT && ttl > 0 && !errors.Is(err, snapshotfs.ErrNoSnapshot) {
 			out.SetEntryTimeout(ttl) // node id 0: an absence that the kernel may remember
 			return fuse.OK
 		}

@@ -51,11 +51,7 @@ func (d changesDir) List(ctx context.Context) ([]Entry, error) {
 }
 
 func (d changesDir) Lookup(ctx context.Context, name string) (Node, error) {
-	v, err := d.version(ctx)
-	if err != nil {
-		return nil, err
-	}
-	dir, err := d.open(v, name)
+	dir, err := d.findByID(ctx, func(v *version) (Dir, error) { return d.open(v, name) })
 	if err != nil {
 		return nil, d.refuse(name, err)
 	}

@@ -24,7 +24,8 @@
 // name, and ask the catalog when they are used and its last answer is older
 // than [Options.Refresh]. Nothing polls. If the catalog fails, its last answer
 // is served and [Status] calls it stale. Filters and changes are live if they
-// name a branch or a tag.
+// name a branch or a tag. A snapshot id that the last answer lacks is asked for
+// at once, and is absent only if the catalog says so.
 //
 // Snapshot directories and all files are immutable. A data file's name and
 // inode number come from a hash of all that shapes its bytes, so snapshots

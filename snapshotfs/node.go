@@ -3,6 +3,7 @@ package snapshotfs
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"iter"
 	"time"
@@ -16,6 +17,10 @@ var (
 	// a lost manifest or data file must not pass for an absent name. For that
 	// reason, test for it rather than for [fs.ErrNotExist].
 	ErrNoEntry = errors.New("no such file or directory")
+
+	// ErrNoSnapshot is the ErrNoEntry of a snapshot id. Whatever the directory's
+	// TTL, it must not be cached: the next commit may bring that id.
+	ErrNoSnapshot = fmt.Errorf("%w", ErrNoEntry)
 
 	// ErrBadName reports a looked-up name that is malformed.
 	ErrBadName = errors.New("invalid name")

@@ -1,6 +1,7 @@
 package snapshotfs
 
 import (
+	"fmt"
 	"net/url"
 	"strconv"
 	"strings"
@@ -63,7 +64,11 @@ func (v *version) pair(name string) (pair, error) {
 		if fromOK {
 			unknown = toName
 		}
-		err = noEntry("the table has no snapshot, branch or tag %q; %s", unknown, pairForm)
+		kind := ErrNoEntry
+		if id, err := strconv.ParseInt(unknown, 10, 64); err == nil && endName(id) == unknown {
+			kind = ErrNoSnapshot
+		}
+		err = &refusal{kind, fmt.Sprintf("the table has no snapshot, branch or tag %q; %s", unknown, pairForm)}
 	}
 	switch {
 	case len(found) == 0:

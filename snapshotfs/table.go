@@ -2,6 +2,8 @@ package snapshotfs
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"maps"
 	"runtime"
 	"strconv"
@@ -122,6 +124,28 @@ func (p part) TTL() time.Duration      { return p.table.watch.ttl() }
 
 func (p part) version(ctx context.Context) (*version, error) { return p.table.watch.get(ctx) }
 
+// findByID looks up a name that may hold a snapshot id. An id that this tree
+// lacks may come from a writer, or from a mount that has checked since, so only
+// the catalog can say that there is no such snapshot.
+func (p part) findByID(ctx context.Context, find func(*version) (Dir, error)) (Dir, error) {
+	earlier := p.table.watch.begun()
+	v, err := p.version(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if dir, err := find(v); !errors.Is(err, ErrNoSnapshot) {
+		return dir, err
+	}
+	switch v, err = p.table.watch.after(ctx, earlier); {
+	case errors.Is(err, ErrNoEntry):
+		return nil, err
+	case err != nil:
+		// Without the id, or made-up ones would fill the log and the status.
+		return nil, p.fail(ctx, fmt.Errorf("ask the catalog for a snapshot that is not known here: %w", err))
+	}
+	return find(v)
+}
+
 // A snapshotsDir has a directory for each snapshot, named by its id.
 type snapshotsDir struct {
 	part
@@ -136,15 +160,13 @@ func (d snapshotsDir) Lookup(ctx context.Context, name string) (Node, error) {
 	if err != nil || strconv.FormatInt(id, 10) != name {
 		return nil, ErrNoEntry
 	}
-	v, err := d.version(ctx)
-	if err != nil {
-		return nil, err
-	}
-	s := v.Snapshot(id)
-	if s == nil {
-		return nil, ErrNoEntry
-	}
-	return d.open(d.sub(name), v, s), nil
+	return d.findByID(ctx, func(v *version) (Dir, error) {
+		s := v.Snapshot(id)
+		if s == nil {
+			return nil, ErrNoSnapshot
+		}
+		return d.open(d.sub(name), v, s), nil
+	})
 }
 
 func (d snapshotsDir) List(ctx context.Context) ([]Entry, error) {

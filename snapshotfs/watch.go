@@ -24,6 +24,10 @@ const (
 	// only for outagePatience. Each level of each path would cost as much again.
 	outagePatience = 200 * time.Millisecond
 	outageMemory   = time.Minute
+
+	// checkGap is the least time between a check and one that is made ahead of
+	// Refresh, so that a loop over a missing name cannot flood the catalog.
+	checkGap = 200 * time.Millisecond
 )
 
 var errNoAnswer = errors.New("the catalog has not answered; check that it and the store can be reached")
@@ -40,6 +44,7 @@ type watch[T any] struct {
 	cause     error     // why it could not be confirmed
 	checked   time.Time // when the last check ended
 	confirmed time.Time // when the last good one did
+	ended     uint64    // how many checks have
 	running   *check
 	outage    outage // its own, since a store can fail while the catalog answers
 }
@@ -83,44 +88,93 @@ func (w *watch[T]) remaining() time.Duration {
 
 func (w *watch[T]) get(ctx context.Context) (*T, error) {
 	w.mu.Lock()
-	if w.remaining() > 0 {
-		defer w.mu.Unlock()
-		return w.value, w.err
+	defer w.mu.Unlock()
+	if w.remaining() == 0 {
+		if _, err := w.await(ctx, w.patience()); err != nil {
+			return nil, err
+		}
 	}
+	return w.value, w.err
+}
+
+// patience is how long a check may run before get gives the last answer.
+func (w *watch[T]) patience() time.Duration {
+	switch {
+	case w.outage.recent() && w.err != nil:
+		return outagePatience
+	case w.value == nil:
+		return Forever
+	case w.outage.recent(), w.at.tree.outage.recent():
+		return outagePatience
+	}
+	return catalogPatience
+}
+
+// begun counts the checks so far. A running one may have its answer already.
+func (w *watch[T]) begun() uint64 {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.running != nil {
+		return w.ended + 1
+	}
+	return w.ended
+}
+
+// after returns the answer of a check that came after the first n, whatever
+// Refresh says, or fails. No older answer will do, so it is as patient during
+// an outage as at other times: the catalog may be back.
+func (w *watch[T]) after(ctx context.Context, n uint64) (*T, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for w.ended <= n {
+		if rest := checkGap - time.Since(w.checked); w.running == nil && rest > 0 {
+			if err := w.pause(ctx, nil, rest); err != nil {
+				return nil, err
+			}
+		} else if ended, err := w.await(ctx, catalogPatience); !ended || w.cause != nil {
+			return nil, cmp.Or(err, w.cause, errNoAnswer)
+		}
+	}
+	if w.cause != nil {
+		return nil, w.cause
+	}
+	return w.value, w.err
+}
+
+// await joins the running check or starts one, and reports whether it ended
+// within patience of its start.
+func (w *watch[T]) await(ctx context.Context, patience time.Duration) (ended bool, err error) {
 	if w.running == nil {
 		known := w.value
 		if !w.at.tree.spawn(func(ctx context.Context) { w.recheck(ctx, known) }) {
-			w.mu.Unlock()
-			return nil, errClosed
+			return false, errClosed
 		}
 		w.running = &check{started: time.Now(), done: make(chan struct{})}
 	}
 	c := w.running
-	var patience <-chan time.Time
-	switch {
-	case w.value == nil && w.err == nil: // There is nothing to give instead.
-	case w.outage.recent(), w.value != nil && w.at.tree.outage.recent():
-		patience = time.After(outagePatience - time.Since(c.started))
-	case w.value != nil:
-		patience = time.After(catalogPatience - time.Since(c.started))
+	if err := w.pause(ctx, c.done, patience-time.Since(c.started)); err != nil {
+		return false, err
 	}
-	w.mu.Unlock()
-
-	select {
-	case <-c.done:
-	case <-patience:
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
-	w.mu.Lock()
-	defer w.mu.Unlock()
 	if w.running == c {
 		w.noteOutage()
 		if w.value != nil {
 			w.markStale(cmp.Or(w.cause, errNoAnswer))
 		}
 	}
-	return w.value, w.err
+	return w.running != c, nil
+}
+
+// pause lets go of w.mu until done is closed, for at most limit.
+func (w *watch[T]) pause(ctx context.Context, done <-chan struct{}, limit time.Duration) error {
+	w.mu.Unlock()
+	defer w.mu.Lock()
+	select {
+	case <-done:
+	case <-time.After(limit):
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	return nil
 }
 
 func (w *watch[T]) noteOutage() {
@@ -159,6 +213,7 @@ func (w *watch[T]) recheck(ctx context.Context, known *T) {
 	}
 	close(w.running.done)
 	w.running = nil
+	w.ended++
 }
 
 func (w *watch[T]) ask(ctx context.Context, known *T) (value *T, err error) {
