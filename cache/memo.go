@@ -15,7 +15,8 @@ const itemOverhead = 256
 //
 // Load is shared work, as the package describes; ctx limits only the wait. It
 // may call Memo for other keys. Its errors are not kept, and a panic becomes an
-// error. A value too large for the budget is kept only until the next such value.
+// error. A value too large for the budget is kept only until the next such value,
+// and meanwhile counts as a [Cache.Charge] does.
 func Memo[K comparable, V any](ctx context.Context, c *Cache, key K, load func(context.Context) (v V, size int64, err error)) (V, error) {
 	kept, ok := c.values.get(memoKey[K, V]{key})
 	if ok {
@@ -90,15 +91,23 @@ func (l *lru) put(key, value any, size int64) {
 	l.drop(l.items[key]) // An abandoned load can end after its successor.
 	it := &item{key: key, value: value, size: max(size, 0)}
 	l.items[key] = it
-	if it.size > l.room()-itemOverhead {
+	if it.size > l.roomBeside(0)-itemOverhead {
 		l.drop(l.oversize)
 		l.oversize = it
-		return
+	} else {
+		it.size += itemOverhead
+		it.place = l.order.PushFront(it)
+		l.bytes += it.size
 	}
-	it.size += itemOverhead
-	it.place = l.order.PushFront(it)
-	l.bytes += it.size
 	l.evict()
+}
+
+// DropOversize drops the value that [Memo] keeps although it is too large for
+// the budget. It is for work that finds itself in need of that memory.
+func (c *Cache) DropOversize() {
+	c.values.mu.Lock()
+	defer c.values.mu.Unlock()
+	c.values.drop(c.values.oversize)
 }
 
 // shrink gives up n bytes of the limit.
@@ -116,11 +125,20 @@ func (l *lru) charge(n int64) {
 	l.evict()
 }
 
-// room is what the items may take. Charges leave them some, or nothing would be kept.
-func (l *lru) room() int64 { return max(l.limit-l.charged, l.limit/4) }
+// roomBeside is what the items may take beside the charges and n more bytes.
+// It leaves them some, or nothing would be kept.
+func (l *lru) roomBeside(n int64) int64 { return max(l.limit-l.charged-n, l.limit/4) }
 
 func (l *lru) evict() {
-	for l.bytes > l.room() {
+	room := l.roomBeside(0)
+	for l.bytes > room {
+		l.drop(l.order.Back().Value.(*item))
+	}
+	if l.oversize == nil {
+		return
+	}
+	// The newest stays even so, since its caller is about to use it again.
+	for room = l.roomBeside(l.oversize.size); l.bytes > room && l.order.Len() > 1; {
 		l.drop(l.order.Back().Value.(*item))
 	}
 }

@@ -69,14 +69,16 @@ func TestMemoEviction(t *testing.T) {
 	}{
 		{"a", 10_000, true}, {"b", 10_000, true}, {"a", 10_000, false},
 		{"c", 10_000, true}, {"a", 10_000, false}, {"b", 10_000, true},
-		{"huge", 1 << 62, true}, {"huge", 1 << 62, false}, {"a", 10_000, false},
-		{"vast", 30_000, true}, {"huge", 1 << 62, true}, {"b", 10_000, false},
+		// An oversize value leaves the others a quarter of their room, or the newest of them.
+		{"huge", 1 << 62, true}, {"huge", 1 << 62, false}, {"b", 10_000, false}, {"a", 10_000, true},
+		{"vast", 30_000, true}, {"huge", 1 << 62, true}, {"a", 10_000, false},
+		{"d", 2_000, true}, {"e", 2_000, true}, {"d", 2_000, false}, {"a", 10_000, true},
 	} {
 		if got := loads(t, c, step.key, step.size); got != step.load {
 			t.Errorf("step %d, %s: loaded = %t, want %t", i, step.key, got, step.load)
 		}
 	}
-	if s := c.Stats(); s.MemoryEntries != 3 || s.MemoHits != 5 || s.MemoMisses != 7 {
+	if s := c.Stats(); s.MemoryEntries != 2 || s.MemoHits != 6 || s.MemoMisses != 11 {
 		t.Errorf("Stats() = %+v", s)
 	}
 }
