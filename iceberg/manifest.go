@@ -32,23 +32,29 @@ type Manifest struct {
 // Footprint estimates the bytes of memory that m keeps alive.
 func (m *Manifest) Footprint() int64 {
 	const bytesPerValue = 48 // an interface and what it points to
-	n := cap(m.Entries) * int(unsafe.Sizeof(Entry{}))
+	n := (cap(m.Entries) - len(m.Entries)) * int(unsafe.Sizeof(Entry{}))
 	tuples := map[*any]bool{}
 	for i := range m.Entries {
 		e := &m.Entries[i]
-		n += len(e.Path) + 8*len(e.SplitOffsets) + e.Key.Footprint()
-		for _, s := range e.Stats {
-			n += int(unsafe.Sizeof(s)) + len(s.Lower) + len(s.Upper)
-		}
-		if d := e.Delete; d != nil {
-			n += int(unsafe.Sizeof(*d)) + len(d.ReferencedPath) + 8*len(d.EqualityIDs)
-		}
+		n += e.Footprint()
 		if len(e.Partition) > 0 && !tuples[&e.Partition[0]] {
 			tuples[&e.Partition[0]] = true
 			n += bytesPerValue * len(e.Partition)
 		}
 	}
 	return int64(n)
+}
+
+// Footprint estimates the bytes of memory that e holds and shares with no other entry.
+func (e *Entry) Footprint() int {
+	n := int(unsafe.Sizeof(*e)) + len(e.Path) + 8*len(e.SplitOffsets) + e.Key.Footprint()
+	for _, s := range e.Stats {
+		n += int(unsafe.Sizeof(s)) + len(s.Lower) + len(s.Upper)
+	}
+	if d := e.Delete; d != nil {
+		n += int(unsafe.Sizeof(*d)) + len(d.ReferencedPath) + 8*len(d.EqualityIDs)
+	}
+	return n
 }
 
 // ReadManifest reads the live entries of a manifest, as [Table.Entries] does.
@@ -115,27 +121,10 @@ func readEntries(ctx context.Context, r *avro.Reader, size int64, m *ManifestFil
 			return nil
 		}
 	}
-	if err := m.checkComplete(n, found.added, size); err != nil {
+	if err := m.checkComplete(found, size); err != nil {
 		return err
 	}
 	return m.checkSame(found, size)
-}
-
-// checkComplete notices a file cut between two blocks, which Avro cannot. Some
-// writers leave the counts at zero, and tools that move tables leave the length
-// stale, so the length is used only when there are no counts.
-func (m *ManifestFile) checkComplete(entries, added, size int64) error {
-	want := max(0, m.AddedFiles) + max(0, m.ExistingFiles) + max(0, m.DeletedFiles)
-	switch {
-	case added == entries && added >= m.AddedFiles && m.AddedFiles > 0 && m.MinSeq == m.Seq && m.Seq > 0:
-		// Nothing in it is older than its commit, so nothing can be "existing".
-		// ClickHouse puts the table's total in that count.
-	case entries < want:
-		return fmt.Errorf("it is cut short: it has %d entries, and the manifest list says %d", entries, want)
-	case want == 0 && size < m.Length:
-		return fmt.Errorf("it is cut short: it has %d bytes, and the manifest list says %d", size, m.Length)
-	}
-	return nil
 }
 
 func (c Columns) has(id int) bool { return c.All || slices.Contains(c.IDs, id) }

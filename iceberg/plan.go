@@ -140,6 +140,12 @@ func (p Planner) plan(ctx context.Context, s *Snapshot, list []ManifestFile, who
 	if err := plan.matchDeletes(ctx, p.Table.Metadata, data, deletes); err != nil {
 		return nil, fmt.Errorf("snapshot %d: %w", s.ID, err)
 	}
+	// The few files that pass a filter must not keep all of their manifests alive.
+	if len(plan.Tasks) < len(data)/2 {
+		for i := range plan.Tasks {
+			plan.Tasks[i].Data = new(*plan.Tasks[i].Data)
+		}
+	}
 	if !whole {
 		plan.Warnings = nil
 		return plan, nil

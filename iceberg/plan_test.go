@@ -8,10 +8,12 @@ import (
 	"math"
 	"os"
 	"path"
+	"runtime"
 	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
+	"weak"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -333,5 +335,27 @@ func BenchmarkPlan(b *testing.B) {
 				}
 			}
 		})
+	}
+}
+
+func TestSelectivePlanKeepsNoManifestAlive(t *testing.T) {
+	tb := newTable(t, 2)
+	var files []it.File
+	for i := range int64(10) {
+		files = append(files, data(fmt.Sprint(i)).With(it.Stats{ID: 1, Lower: i, Upper: i}))
+	}
+	tb.Commit(it.Add(files...))
+	table := load(tb)
+	var entries weak.Pointer[Entry]
+	p := Planner{Table: table, Filter: []Predicate{must(ParsePredicate(table.CurrentSchema(), "id.eq.3"))}}
+	p.ReadManifest = func(ctx context.Context, m ManifestFile, keep Columns) (*Manifest, error) {
+		read := must(table.ReadManifest(ctx, m, keep))
+		entries = weak.Make(&read.Entries[0])
+		return read, nil
+	}
+	plan := must(p.Plan(t.Context(), table.Snapshots[0]))
+	runtime.GC()
+	if alive := entries.Value() != nil; alive || len(plan.Tasks) != 1 {
+		t.Errorf("%d tasks, and the manifest is alive: %t", len(plan.Tasks), alive)
 	}
 }

@@ -91,14 +91,17 @@ func promotes(from, to iceberg.Type) bool {
 }
 
 func (v *View) newSide(own, others []iceberg.Task) *side {
-	byPath := make(map[string]iceberg.Task, len(others))
-	for _, t := range others {
-		byPath[t.Data.Path] = t
+	byPath := make(map[string]int, len(others))
+	for i, t := range others {
+		byPath[t.Data.Path] = i
 	}
 	s := &side{base: v, byPath: map[string]int{}}
 	for _, t := range own {
-		c := candidate{task: t, other: byPath[t.Data.Path]}
-		if c.other.Data != nil && v.ID(iceberg.Task{Data: t.Data}) != v.ID(iceberg.Task{Data: c.other.Data}) {
+		c := candidate{task: t}
+		if i, ok := byPath[t.Data.Path]; ok {
+			c.other = others[i]
+		}
+		if c.other.Data != nil && c.other.Data != t.Data && v.ID(iceberg.Task{Data: t.Data}) != v.ID(iceberg.Task{Data: c.other.Data}) {
 			c.other = iceberg.Task{} // the path was added again, as another file
 		}
 		if c.other.Data != nil && keepsLess(t, c.other) {
