@@ -8,7 +8,7 @@ from pathlib import Path
 
 from harness import REPO
 
-from bench import changes, convert, filters, listing, memory, read, s3
+from bench import changes, convert, filters, listing, memory, read, s3, scale
 from bench.measure import Setup
 from bench.warehouse import Sizes, Warehouse
 
@@ -20,6 +20,7 @@ SECTIONS = {
     "convert": convert.run,
     "s3": s3.run,
     "memory": memory.run,
+    "scale": scale.run,
 }
 
 
@@ -33,7 +34,8 @@ def main() -> None:
     parser = argparse.ArgumentParser("bench", description=__doc__)
     parser.add_argument("sections", nargs="*", choices=SECTIONS, help="all of them by default")
     parser.add_argument("--runs", type=positive, default=5, help="how many timings go into a median (default 5)")
-    parser.add_argument("--only", default="", metavar="TEXT", help="of read, convert and memory, the rows with TEXT")
+    parser.add_argument("--only", default="", metavar="TEXT", help="the rows or sizes that have TEXT")
+    parser.add_argument("--days", type=positive, metavar="N", help="in scale, read the files of only N days")
     parser.add_argument("--dir", type=Path, help="a warehouse to use; tables that it lacks are added to it")
     fields = dataclasses.fields(Sizes)
     for field in fields:
@@ -43,7 +45,7 @@ def main() -> None:
 
     sizes = Sizes(**{field.name: getattr(args, field.name) for field in fields})
     root = args.dir or REPO / "bench/_data" / "-".join(map(str, dataclasses.astuple(sizes)))
-    setup = Setup(Warehouse(root.expanduser().resolve(), sizes), args.runs, args.only)
+    setup = Setup(Warehouse(root.expanduser().resolve(), sizes), args.runs, args.only, args.days)
     with tempfile.TemporaryDirectory() as state:
         os.environ |= {"XDG_STATE_HOME": state, "AWS_EC2_METADATA_DISABLED": "true"}
         for name in args.sections or SECTIONS:

@@ -32,6 +32,7 @@ class Setup:
     warehouse: Warehouse
     runs: int
     only: str
+    days: int | None
 
 
 @dataclasses.dataclass(frozen=True)

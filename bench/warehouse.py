@@ -71,6 +71,8 @@ class Sizes:
     many: int = dataclasses.field(default=100_000, metadata={"help": "files in the table many"})
     small: int = dataclasses.field(default=1000, metadata={"help": "files in the table small"})
     large: int = dataclasses.field(default=2048, metadata={"help": "MiB in the file of the table large"})
+    huge: int = dataclasses.field(default=1_000_000, metadata={"help": "files in the section scale"})
+    snapshots: int = dataclasses.field(default=10_000, metadata={"help": "snapshots in the section scale"})
 
 
 @dataclasses.dataclass(frozen=True)
@@ -111,7 +113,7 @@ class Warehouse:
         return table / "data" if name in ("clean", "small") else self.root / "exported"
 
 
-def _sales(first_id: int, count: int) -> Any:
+def sales(first_id: int, count: int) -> Any:
     """Returns rows whose columns range from sorted to random, and from two distinct values to all distinct."""
     rng = np.random.default_rng(first_id)
 
@@ -164,7 +166,7 @@ def _write_sales(root: Path, sizes: Sizes) -> None:
     dead: list[tuple[File, list[int]]] = []
     keys = []
     for number in range(sizes.files):
-        rows, name = _sales(number * sizes.rows, sizes.rows), f"part-{number}.parquet"
+        rows, name = sales(number * sizes.rows, sizes.rows), f"part-{number}.parquet"
         mask = rng.random(sizes.rows) < DELETED
         dead.append((_data_file(clean.root / "data" / name, rows), np.flatnonzero(mask).tolist()))
         keys += rows["id"].filter(mask).to_pylist()
@@ -186,7 +188,7 @@ def _write_appended(root: Path, old_data: Path) -> None:
     old = [File(path, pq.read_metadata(path).num_rows) for path in sorted(old_data.iterdir())]
     count = sum(file.rows for file in old)
     table.commit(old)
-    table.commit([_data_file(root / "data/new.parquet", _sales(count, max(1, count // 100)))])
+    table.commit([_data_file(root / "data/new.parquet", sales(count, max(1, count // 100)))])
     table.publish()
 
 
@@ -198,7 +200,7 @@ def _write_many(root: Path, count: int) -> None:
         folder = root / "data" / str(day)
         folder.mkdir(exist_ok=True)
         first, *rest = (folder / f"part-{number}.parquet" for number in numbers)
-        file = dataclasses.replace(_data_file(first, _sales(day * DAY // 10**6, 1)), day=FIRST_DAY + day)
+        file = dataclasses.replace(_data_file(first, sales(day * DAY // 10**6, 1)), day=FIRST_DAY + day)
         for path in rest:
             path.unlink(missing_ok=True)  # left by an interrupted run
             path.hardlink_to(first)
@@ -209,7 +211,7 @@ def _write_many(root: Path, count: int) -> None:
 
 def _write_small(root: Path, count: int) -> None:
     table = Table(root, SCHEMA)
-    rows = _sales(0, count * SMALL_ROWS)
+    rows = sales(0, count * SMALL_ROWS)
     parts = (rows.slice(number * SMALL_ROWS, SMALL_ROWS) for number in range(count))
     table.commit([_data_file(root / "data" / f"part-{number}.parquet", part) for number, part in enumerate(parts)])
     table.publish()
@@ -221,7 +223,7 @@ def _write_large(root: Path, size: int) -> None:
     group, count = min(LARGE_GROUP_ROWS, size // 100), 0
     with pq.ParquetWriter(path, ARROW, **_WRITE) as writer:
         while path.stat().st_size < size:
-            writer.write_table(_sales(count, group), row_group_size=group)
+            writer.write_table(sales(count, group), row_group_size=group)
             count += group
     file = File(path, count)
     dead = np.random.default_rng(0).choice(count, int(count * DELETED), replace=False)
@@ -233,7 +235,7 @@ def _write_large(root: Path, size: int) -> None:
 def _write_converted(root: Path, extension: str, count: int) -> None:
     """The codecs and the size of a block are the defaults of Iceberg's Java library."""
     table = Table(root, SCHEMA)
-    path, rows = root / f"data/part.{extension}", _sales(0, count)
+    path, rows = root / f"data/part.{extension}", sales(0, count)
     if extension == "orc":
         fields = (field.with_metadata({"iceberg.id": str(i)}) for i, field in enumerate(ARROW, 1))
         pyarrow.orc.write_table(
