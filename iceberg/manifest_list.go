@@ -65,8 +65,8 @@ func (t *Table) readManifestList(ctx context.Context, s *Snapshot) (list []Manif
 // would have begun another block, as about one whole list in a hundred does.
 // Deletes are counted apart: Java lists them last, so a cut takes them first.
 func (s *Snapshot) checkComplete(list []ManifestFile, endsOnFullBlock bool) error {
-	// No writer reports files and then lists no manifest at all.
-	if n := s.counter("total-data-files"); len(list) == 0 && n > 0 {
+	// No writer reports files with rows and then lists no manifest at all.
+	if n := s.counter("total-data-files"); len(list) == 0 && n > 0 && s.Summary["total-records"] != "0" {
 		return fmt.Errorf("it is empty although the snapshot has %d data files, so it was cut short; %s", n, restoreRemedy)
 	}
 	if !endsOnFullBlock {

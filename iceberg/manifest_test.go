@@ -95,6 +95,9 @@ func TestManifestEntries(t *testing.T) {
 		{"null path", "file_path is null", ManifestFile{}, entry(1, nil, field(100, "file_path", nil))},
 		{"fewer than counted", "cut short", ManifestFile{AddedFiles: 2}, entry(1, nil)},
 		{"the table's total as existing", "1 entries", ManifestFile{AddedFiles: 1, ExistingFiles: 9, Seq: 2, MinSeq: 2}, entry(1, nil)},
+		{"the same in version 1", "1 entries", ManifestFile{AddedFiles: 1, AddedRows: 3, ExistingFiles: 9, Length: 1 << 20}, entry(1, nil)},
+		{"existing rows lost in version 1", "cut short", ManifestFile{AddedFiles: 1, AddedRows: 3, ExistingFiles: 9, ExistingRows: 9}, entry(1, nil)},
+		{"deleted entries left out", "1 entries", ManifestFile{AddedFiles: 1, DeletedFiles: 62}, entry(1, nil)},
 		{"existing entries lost", "cut short", ManifestFile{AddedFiles: 1, ExistingFiles: 9, Seq: 2, MinSeq: 1}, entry(1, nil)},
 		{"uncounted and short", "cut short", ManifestFile{Length: 1 << 20}, entry(1, nil)},
 		{"stale length", "seq 0", ManifestFile{AddedFiles: 1, Length: 1 << 20}, entry(1, nil)},
@@ -174,6 +177,7 @@ func TestManifestListCutBetweenBlocks(t *testing.T) {
 		{1, "200", "2000", "500", "100 of the snapshot's 200 data files"},
 		{1, "200", "1000", "", ""}, // one counter is not enough
 		{0, "200", "", "", "it is empty"},
+		{0, "200", "0", "", ""}, // emptied by a writer that does not subtract files
 	} {
 		s := &Snapshot{ManifestList: "l", Summary: map[string]string{
 			"total-data-files": tt.files, "total-records": tt.rows, "total-delete-files": "50", "total-position-deletes": tt.deleteRows,

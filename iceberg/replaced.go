@@ -7,26 +7,54 @@ import (
 	"strings"
 )
 
-// A valid file in the place of another has no checksum to give it away, only
-// what its parent records. Some writer gets each of those facts wrong, so it
-// takes two that disagree.
+// A file that is cut between two blocks, or stands in the place of another, has
+// no checksum to give it away, only what its parent records. Some writer gets
+// each of those facts wrong, so it takes two that disagree.
 
 const restoreRemedy = "restore the file, or read another snapshot"
 
 // A tally sums up the entries of a manifest.
 type tally struct {
-	added, live, liveRows int64
-	stranger              bool // an entry was added by another snapshot than the manifest
+	all, added, live, liveRows int64
+	stranger                   bool // an entry was added by another snapshot than the manifest
 }
 
 func (t *tally) add(e *Entry, m *ManifestFile) {
+	t.all++
 	if e.Status != Deleted {
 		t.live, t.liveRows = t.live+1, t.liveRows+e.RecordCount
 	}
 	if e.Status == Added {
 		t.added++
-		t.stranger = t.stranger || e.SnapshotID != m.AddedSnapshotID
+		t.stranger = t.stranger || e.SnapshotID > 0 && e.SnapshotID != m.AddedSnapshotID
 	}
+}
+
+// checkComplete notices a manifest cut between two blocks, which Avro cannot.
+// Tools that move tables leave the length stale, so it decides alone only when
+// there are no counts.
+func (m *ManifestFile) checkComplete(found tally, size int64) error {
+	live := max(0, m.AddedFiles) + max(0, m.ExistingFiles)
+	all := live + max(0, m.DeletedFiles)
+	switch {
+	case size == m.Length && (found.added > 0) == (m.AddedFiles > 0):
+		// Not cut. If it is another's of the same length, checkSame can tell by its added files.
+	case live > 0 && found.live >= live:
+		// Some writers count deleted entries that they leave out.
+	case m.AddedFiles > 0 && found.added >= m.AddedFiles && found.added == found.all && m.existingIsOfTable():
+	case found.all < all:
+		return fmt.Errorf("it is cut short: it has %d entries, and the manifest list says %d; %s", found.all, all, restoreRemedy)
+	case all == 0 && size < m.Length:
+		return fmt.Errorf("it is cut short: it has %d bytes, and the manifest list says %d; %s", size, m.Length, restoreRemedy)
+	}
+	return nil
+}
+
+// existingIsOfTable recognizes ClickHouse, which counts all of a table's files
+// as existing in each manifest. They then have no rows, or are no older than
+// the manifest's own commit.
+func (m *ManifestFile) existingIsOfTable() bool {
+	return m.ExistingFiles > 0 && (m.ExistingRows == 0 && m.AddedRows > 0 || m.Seq > 0 && m.MinSeq == m.Seq)
 }
 
 // checkSame compares a manifest's length, snapshot and rows with those that m records.
@@ -40,7 +68,9 @@ func (m *ManifestFile) checkSame(found tally, size int64) error {
 	}
 	files, rows, known := liveTotals([]ManifestFile{*m}, m.Deletes)
 	ofTable := m.ExistingFiles > 0 && m.ExistingRows == 0 // as ClickHouse counts
-	if known && !ofTable && found.liveRows != rows && (rows > 0 || found.live != files) {
+	// Rows alone may be those of the whole commit, as ClickHouse counts them.
+	otherFiles := found.live != files || found.added != m.AddedFiles
+	if known && !ofTable && found.liveRows != rows && (otherFiles || found.stranger && rows > 0) {
 		signs = append(signs, fmt.Sprintf("it has %d live files of %d rows in place of %d of %d", found.live, found.liveRows, files, rows))
 	}
 	if len(signs) < 2 {

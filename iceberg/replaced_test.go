@@ -1,22 +1,26 @@
 package iceberg
 
-import "testing"
+import (
+	"errors"
+	"testing"
+)
 
 func TestOneWrongFactIsNoReplacement(t *testing.T) {
-	whole := tally{added: 2, live: 2, liveRows: 20}
+	whole := tally{all: 2, added: 2, live: 2, liveRows: 20}
 	for name, c := range map[string]struct {
 		edit     func(*ManifestFile, *tally)
 		replaced bool
 	}{
-		"moved":               {func(m *ManifestFile, _ *tally) { m.Length++ }, false},
-		"wrong rows":          {func(m *ManifestFile, _ *tally) { m.AddedRows++ }, false},
-		"wrong snapshot":      {func(_ *ManifestFile, f *tally) { f.stranger = true }, false},
-		"moved, no counts":    {func(m *ManifestFile, _ *tally) { m.Length, m.AddedFiles, m.AddedRows = 1, 0, 0 }, false},
-		"moved, no rows":      {func(m *ManifestFile, _ *tally) { m.Length, m.AddedRows = 1, 0 }, false},
-		"ClickHouse":          {func(m *ManifestFile, _ *tally) { m.Length, m.AddedRows, m.ExistingFiles = 1, 99, 7 }, false},
-		"length and rows":     {func(m *ManifestFile, _ *tally) { m.Length, m.AddedRows = 1, 99 }, true},
-		"length and snapshot": {func(m *ManifestFile, f *tally) { m.Length, f.stranger = 1, true }, true},
-		"rows and snapshot":   {func(m *ManifestFile, f *tally) { m.AddedRows, f.stranger = 99, true }, true},
+		"moved":                {func(m *ManifestFile, _ *tally) { m.Length++ }, false},
+		"wrong rows":           {func(m *ManifestFile, _ *tally) { m.AddedRows++ }, false},
+		"wrong snapshot":       {func(_ *ManifestFile, f *tally) { f.stranger = true }, false},
+		"moved, no counts":     {func(m *ManifestFile, _ *tally) { m.Length, m.AddedFiles, m.AddedRows = 1, 0, 0 }, false},
+		"moved, no rows":       {func(m *ManifestFile, _ *tally) { m.Length, m.AddedRows = 1, 0 }, false},
+		"ClickHouse":           {func(m *ManifestFile, _ *tally) { m.Length, m.AddedRows, m.ExistingFiles = 1, 99, 7 }, false},
+		"moved, commit's rows": {func(m *ManifestFile, _ *tally) { m.Length, m.AddedRows = 1, 99 }, false},
+		"length and counts":    {func(m *ManifestFile, _ *tally) { m.Length, m.AddedFiles, m.AddedRows = 1, 1, 99 }, true},
+		"length and snapshot":  {func(m *ManifestFile, f *tally) { m.Length, f.stranger = 1, true }, true},
+		"rows and snapshot":    {func(m *ManifestFile, f *tally) { m.AddedRows, f.stranger = 99, true }, true},
 	} {
 		m, found := ManifestFile{Length: 100, AddedSnapshotID: 1, AddedFiles: 2, AddedRows: 20}, whole
 		c.edit(&m, &found)
@@ -24,6 +28,15 @@ func TestOneWrongFactIsNoReplacement(t *testing.T) {
 			t.Errorf("%s: got %v", name, err)
 		}
 	}
+}
+
+func TestAManifestOfTheRecordedLengthIsWhole(t *testing.T) {
+	m := ManifestFile{Length: 100, AddedFiles: 5, AddedRows: 50, ExistingFiles: 5, ExistingRows: 50}
+	found := tally{all: 1, added: 1, live: 1, liveRows: 10}
+	if err := errors.Join(m.checkComplete(found, 100), m.checkSame(found, 100)); err != nil {
+		t.Error(err)
+	}
+	wantError(t, m.checkComplete(found, 99), "cut short", restoreRemedy)
 }
 
 func TestOwnerOfAManifestList(t *testing.T) {

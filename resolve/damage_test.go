@@ -85,6 +85,20 @@ func TestAFileOfAnotherSizeIsHeldToItsStatistics(t *testing.T) {
 	}
 }
 
+func TestASoundFileOfAnotherSizeIsRead(t *testing.T) {
+	f := newFixture(t, col(1, "a", "long"))
+	unsigned := f.file("?a#1:uint32", "[4294967295]").With(icebergtest.Stats{ID: 1, Values: 1, Lower: int64(1<<32 - 1), Upper: int64(1<<32 - 1)})
+	unsigned.Bytes++
+	f.add(unsigned)
+	f.want("4294967295", unsigned)
+
+	f = newFixture(t, col(1, "a", "long"))
+	unmeasured := f.file("?a#1:long", "[1],[2]").With(icebergtest.Stats{ID: 1, Values: 5})
+	unmeasured.Rows, unmeasured.Bytes = 5, 0
+	f.add(unmeasured)
+	f.want("1 2", unmeasured)
+}
+
 // structs writes a list of n structs.
 func structs(w *thrift.Writer, id, n int, fields func(i int)) {
 	w.List(id, thrift.Struct, n, func(i int) { w.Struct(0, func(*thrift.Writer) { fields(i) }) })

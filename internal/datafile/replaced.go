@@ -21,7 +21,7 @@ const filePathID = 2147483546
 // A wrong size proves nothing: some writers record one, and files are
 // recompressed in place. It is only the reason to look at the statistics.
 func (s Files) checkSame(ctx context.Context, e *iceberg.Entry, size, rows int64, f *parquet.Footer) error {
-	if size == e.SizeBytes || e.Manifest == nil {
+	if size == e.SizeBytes || e.SizeBytes <= 0 || e.Manifest == nil {
 		return nil
 	}
 	stats, err := s.recordedStats(ctx, e)
@@ -86,7 +86,8 @@ func (s Files) contradiction(e *iceberg.Entry, c iceberg.ColumnStats, f *parquet
 	if len(leaf.Children) > 0 || c.Lower == nil || c.Upper == nil {
 		return ""
 	}
-	integer := len(path) == 1 && (path[0].Type.Kind == iceberg.Int || path[0].Type.Kind == iceberg.Long)
+	// The bounds of an imported unsigned column are in another order.
+	integer := len(path) == 1 && !leaf.Unsigned && (path[0].Type.Kind == iceberg.Int || path[0].Type.Kind == iceberg.Long)
 	for _, g := range f.Groups {
 		found := g.Chunks[leaf.First].Stats
 		switch {
