@@ -7,6 +7,7 @@
 package check
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"sync"
@@ -62,6 +63,7 @@ type checker struct {
 type manifest struct {
 	iceberg.ManifestFile
 	snapshots *roaring.Bitmap // by position in the table's
+	repeated  *roaring.Bitmap // those that list it more than once; nil if none does
 }
 
 // steps counts the manifest and the live entries that it is said to have.
@@ -163,10 +165,13 @@ func (c *checker) readList(ctx context.Context, i int) error {
 		m := c.byPath[file.Path]
 		if m == nil {
 			file.Partitions = nil
-			m = &manifest{file, roaring.New()}
+			m = &manifest{ManifestFile: file, snapshots: roaring.New()}
 			c.byPath[file.Path], c.manifests = m, append(c.manifests, m)
 		}
-		m.snapshots.AddInt(i)
+		if !m.snapshots.CheckedAdd(uint32(i)) {
+			m.repeated = cmp.Or(m.repeated, roaring.New())
+			m.repeated.AddInt(i)
+		}
 	}
 	return nil
 }
@@ -191,9 +196,7 @@ func (c *checker) readManifest(ctx context.Context, m *manifest, advance func(in
 		}
 		e := &entries[i]
 		kind, part := classify(e)
-		if kind == DataFile {
-			c.noteListed(e.Path, m)
-		}
+		c.noteListed(kind, e, m)
 		c.once(kind, e.Path, part, m.snapshots, func() (string, error) {
 			doubt, err := c.readFile(ctx, e)
 			return doubt, datafile.Blame(e, err)

@@ -5,14 +5,18 @@ import (
 
 	"github.com/RoaringBitmap/roaring/v2"
 	"github.com/zeebo/xxh3"
+
+	"github.com/bergfs/bergfs/iceberg"
 )
 
-// A listing is the manifests in which a data file has been met. Files that
-// were met in the same ones share it.
+// A listing is the manifests in which a file has been met. Files that were met
+// in the same ones share it, so only the first of them is reported.
 type listing struct {
 	manifest  *manifest
 	earlier   *listing
 	snapshots *roaring.Bitmap // that have any of them
+	clashes   []clash
+	reported  bool
 }
 
 type listingKey struct {
@@ -20,28 +24,70 @@ type listingKey struct {
 	earlier  *listing
 }
 
-// noteListed finds the snapshots that have a data file twice, which cannot be read.
-func (c *checker) noteListed(path string, m *manifest) {
-	hash := xxh3.HashString128(path)
+// A clash is the snapshots that also have an earlier manifest of a listing.
+type clash struct {
+	path      string // of that manifest
+	snapshots *roaring.Bitmap
+}
+
+// Seeds keep apart the things that go by one path.
+const (
+	dataSeed = iota
+	vectorTargetSeed
+	vectorSeed // plus its offset
+)
+
+// noteListed finds the snapshots that have a data file twice, or two deletion
+// vectors for one. They cannot be read.
+func (c *checker) noteListed(kind Kind, e *iceberg.Entry, m *manifest) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	switch kind {
+	case DataFile:
+		c.reportClashes(c.list(e.Path, dataSeed, m), e.Path, "is listed twice")
+	case Vector:
+		vector := c.list(e.Path, vectorSeed+uint64(e.Delete.ContentOffset), m)
+		target := c.list(e.Delete.ReferencedPath, vectorTargetSeed, m)
+		if len(vector.clashes) == 0 { // The same one twice does no harm.
+			c.reportClashes(target, e.Delete.ReferencedPath, "has two deletion vectors")
+		}
+	}
+}
+
+func (c *checker) list(path string, seed uint64, m *manifest) *listing {
+	hash := xxh3.HashString128Seed(path, seed)
 	key := listingKey{m, c.listed[hash]}
-	if c.listings[key] == nil {
-		l := &listing{m, key.earlier, m.snapshots}
+	l := c.listings[key]
+	if l == nil {
+		l = &listing{manifest: m, earlier: key.earlier, snapshots: m.snapshots}
+		if m.repeated != nil {
+			l.clashes = append(l.clashes, clash{m.Path, m.repeated})
+		}
 		if l.earlier != nil {
 			l.snapshots = roaring.Or(m.snapshots, l.earlier.snapshots)
 		}
 		for other := l.earlier; other != nil && other.snapshots.Intersects(m.snapshots); other = other.earlier {
 			if both := roaring.And(m.snapshots, other.manifest.snapshots); !both.IsEmpty() {
-				first, second := min(m.Path, other.manifest.Path), max(m.Path, other.manifest.Path)
-				message := fmt.Sprintf("data file %s is listed twice, in %s and %s; read an earlier snapshot", path, first, second)
-				c.findings = append(c.findings, &finding{
-					Problem: Problem{Kind: Manifest, Path: first, State: Unreadable, Message: message},
-					needs:   []*roaring.Bitmap{both},
-				})
+				l.clashes = append(l.clashes, clash{other.manifest.Path, both})
 			}
 		}
 		c.listings[key] = l
 	}
-	c.listed[hash] = c.listings[key]
+	c.listed[hash] = l
+	return l
+}
+
+func (c *checker) reportClashes(l *listing, dataFile, cause string) {
+	if l.reported {
+		return
+	}
+	l.reported = true
+	for _, other := range l.clashes {
+		first, second := min(l.manifest.Path, other.path), max(l.manifest.Path, other.path)
+		message := fmt.Sprintf("data file %s %s, in %s and %s; read an earlier snapshot", dataFile, cause, first, second)
+		c.findings = append(c.findings, &finding{
+			Problem: Problem{Kind: Manifest, Path: first, State: Unreadable, Message: message},
+			needs:   []*roaring.Bitmap{other.snapshots},
+		})
+	}
 }
