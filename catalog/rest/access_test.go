@@ -57,7 +57,7 @@ func newBucket(t *testing.T) *bucket {
 }
 
 func (b *bucket) keys(id string) props {
-	return props{"s3.endpoint": b.url, "s3.access-key-id": id, "s3.secret-access-key": secret}
+	return props{"s3.endpoint": b.url, "s3.access-key-id": id, "s3.secret-access-key": testSecret}
 }
 
 // reads checks which key reads an object.
@@ -115,7 +115,7 @@ func TestOwnKeysStayWithOwnEndpoint(t *testing.T) {
 
 	t.Setenv("AWS_ENDPOINT_URL", mine.url)
 	t.Setenv("AWS_ACCESS_KEY_ID", "mine")
-	t.Setenv("AWS_SECRET_ACCESS_KEY", secret)
+	t.Setenv("AWS_SECRET_ACCESS_KEY", testSecret)
 	_, err := ct.Load(t, open(t, s, nil), "db", "t").Store.Open(t.Context(), file)
 	fails(t, err, file, "set s3.endpoint yourself")
 	if n := theirs.requests.Load(); n != 0 {
@@ -168,8 +168,8 @@ func TestRemoteSigning(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			keys := &resttest.Keys{ID: name}
-			s := start(t, options{Token: secret, Signer: keys, Access: always(object{"config": merge(test.config, props{"s3.endpoint": b.url})})})
-			o := openFile(t, open(t, s, merge(b.keys("mine"), props{"token": secret})), file)
+			s := start(t, options{Token: testSecret, Signer: keys, Access: always(object{"config": merge(test.config, props{"s3.endpoint": b.url})})})
+			o := openFile(t, open(t, s, merge(b.keys("mine"), props{"token": testSecret})), file)
 			b.reads(t, o, name)
 			asked(t, s, test.target, 1)
 
@@ -203,12 +203,12 @@ func TestSigningConfig(t *testing.T) {
 }
 
 func TestSignerElsewhere(t *testing.T) {
-	b, signer := newBucket(t), start(t, options{Token: secret, Signer: &resttest.Keys{ID: "signer"}})
+	b, signer := newBucket(t), start(t, options{Token: testSecret, Signer: &resttest.Keys{ID: "signer"}})
 	s := start(t, options{Access: always(object{"config": props{"s3.signer": "S3V4RestSigner", "s3.signer.uri": signer.URL, "s3.endpoint": b.url}})})
-	p := props{"token": secret, "header.X-Api-Key": secret}
+	p := props{"token": testSecret, "header.X-Api-Key": testSecret}
 	_, err := ct.Load(t, open(t, s, p), "db", "t").Store.Open(t.Context(), file)
 	fails(t, err, "only if you set signer.uri yourself")
-	if got := fmt.Sprint(signer.Requests("")); strings.Contains(got, secret) {
+	if got := fmt.Sprint(signer.Requests("")); strings.Contains(got, testSecret) {
 		t.Errorf("the signer got %s", got)
 	}
 	b.reads(t, openFile(t, open(t, s, merge(p, props{"signer.uri": signer.URL})), file), "signer")

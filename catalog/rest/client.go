@@ -13,14 +13,23 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"time"
 )
 
+// limits end what a faulty server would keep going.
+type limits struct {
+	replyBytes   int64 // decompressed
+	pages, names int   // of a listing
+}
+
+// The largest table metadata in use is near 100 MB.
+var defaultLimits = limits{replyBytes: 1 << 30, pages: 100_000, names: 5_000_000}
+
+var errReplyTooLarge = errors.New("the reply is over its limit")
+
 const (
-	// maxReply limits a reply once it is decompressed. The largest table metadata
-	// in use is near 100 MB.
-	maxReply      = 1 << 30
 	maxErrorReply = 64 << 10
 
 	connectTimeout = 5 * time.Second
@@ -41,6 +50,7 @@ type client struct {
 	origin  *url.URL
 	header  http.Header
 	timeout time.Duration
+	limits  limits
 	login   *login
 	sigv4   *sigv4 // may be nil
 	secrets []string
@@ -68,7 +78,7 @@ func newClient(ctx context.Context, origin *url.URL, properties map[string]strin
 	if err != nil {
 		return nil, err
 	}
-	c := &client{origin: origin, header: headersOf(properties), timeout: defaultTimeout, secrets: secretsOf(properties)}
+	c := &client{origin: origin, header: headersOf(properties), timeout: defaultTimeout, limits: defaultLimits, secrets: secretsOf(properties)}
 	if text := properties["rest.client.socket-timeout-ms"]; text != "" {
 		ms, err := strconv.ParseUint(text, 10, 31)
 		if err != nil || ms == 0 {
@@ -175,10 +185,10 @@ func (c *client) try(ctx context.Context, req request, authorization string) (*r
 	switch {
 	case err != nil && ctx.Err() != nil:
 		return nil, &refusal{transient: true, text: fmt.Sprintf("%s did not answer within %v; check the server, or raise rest.client.socket-timeout-ms", bare(req.url), c.timeout)}
+	case errors.Is(err, errReplyTooLarge):
+		return nil, fmt.Errorf("the reply from %s is over the limit of %d bytes; expire old snapshots, or set rest-page-size", bare(req.url), c.limits.replyBytes)
 	case err != nil:
 		return nil, c.unreachable(req, err)
-	case r.status/100 == 2 && len(r.body) > maxReply:
-		return nil, fmt.Errorf("the reply from %s is over the limit of %d bytes; expire old snapshots, or set rest-page-size", bare(req.url), maxReply)
 	case r.status/100 == 2, r.status == http.StatusNotModified && req.header.Get("If-None-Match") != "":
 		return r, nil
 	}
@@ -211,26 +221,31 @@ func (c *client) prepare(ctx context.Context, req request, authorization string)
 	return out, err
 }
 
-// exchange reads a reply until it ends or is over its limit, and calls alive as
-// bytes arrive.
+// exchange reads a reply, or the start of a refusal, and calls alive as bytes
+// arrive. It keeps them in pieces, since a buffer that doubles would take three
+// times the limit to reach it.
 func (c *client) exchange(out *http.Request, alive func()) (*reply, error) {
 	resp, err := c.http.Do(out)
 	if err != nil {
 		return nil, err
 	}
 	defer resp.Body.Close()
-	limit := maxReply
+	body, limit := io.Reader(resp.Body), c.limits.replyBytes
 	if resp.StatusCode/100 != 2 {
-		limit = maxErrorReply
+		body = io.LimitReader(body, maxErrorReply)
+	} else if resp.ContentLength > limit {
+		return nil, errReplyTooLarge
 	}
-	var body bytes.Buffer
-	for body.Len() <= limit {
+	var pieces [][]byte
+	for size := int64(0); size <= limit; {
 		alive()
-		if _, err := io.CopyN(&body, resp.Body, minProgress); errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
+		piece, err := io.ReadAll(io.LimitReader(body, minProgress))
+		if err != nil {
 			return nil, err
+		} else if len(piece) == 0 {
+			return &reply{resp.StatusCode, resp.Header, slices.Concat(pieces...)}, nil
 		}
+		pieces, size = append(pieces, piece), size+int64(len(piece))
 	}
-	return &reply{resp.StatusCode, resp.Header, body.Bytes()}, nil
+	return nil, errReplyTooLarge
 }

@@ -25,7 +25,7 @@ func TestUnreachable(t *testing.T) {
 	t.Parallel()
 	s := start(t, options{})
 	s.Stop()
-	_, err := tryOpen(t, s, props{"token": secret})
+	_, err := tryOpen(t, s, props{"token": testSecret})
 	fails(t, err, "cannot reach "+s.URL, "connection refused", "check the address")
 }
 
@@ -106,7 +106,7 @@ func TestRetryAfter(t *testing.T) {
 
 func TestRedirects(t *testing.T) {
 	s, other := start(t, options{Client: credential}), start(t, options{Client: credential})
-	p := props{"credential": credential, "header.X-Api-Key": secret}
+	p := props{"credential": credential, "header.X-Api-Key": testSecret}
 	redirect := func(from, to string) {
 		answer(s, from, func(w http.ResponseWriter) {
 			w.Header().Set("Location", to)
@@ -117,7 +117,7 @@ func TestRedirects(t *testing.T) {
 	ct.Load(t, open(t, s, p), "db", "alias")
 
 	for _, from := range []string{tokens, "/v1/config", "/v1/namespaces"} {
-		redirect(from, other.URL+from+"?code="+secret)
+		redirect(from, other.URL+from+"?code="+testSecret)
 		_, err := tryOpen(t, s, p)
 		fails(t, err, "redirects to "+other.URL+from, "credentials do not follow")
 	}
@@ -162,15 +162,16 @@ func TestClientCertificate(t *testing.T) {
 }
 
 func FuzzRefusal(f *testing.F) {
-	f.Add(`{"error": {"type": "T", "message": "a\n\u001b[2J ` + secret + `", "code": 400}}`)
-	f.Add(`{"error": "invalid_client", "error_description": "` + strings.Repeat("x", maxQuote-25) + secret + `"}`)
+	const maxQuote = 300 // as in secret.Quote
+	f.Add(`{"error": {"type": "T", "message": "a\n\u001b[2J ` + testSecret + `", "code": 400}}`)
+	f.Add(`{"error": "invalid_client", "error_description": "` + strings.Repeat("x", maxQuote-25) + testSecret + `"}`)
 	f.Add(`{"message": "` + strings.Repeat("long ", 1000) + `"}`)
 	f.Fuzz(func(t *testing.T, body string) {
 		out, err := http.NewRequest(http.MethodGet, "http://host", nil)
 		ct.Must(t, err)
-		out.Header.Set("X-Api-Key", secret)
+		out.Header.Set("X-Api-Key", testSecret)
 		text := new(client).refused(out, &reply{status: http.StatusBadRequest, body: []byte(body)}).Error()
-		if strings.Contains(text, secret) || strings.ContainsFunc(text, unicode.IsControl) || len(text) > 12*maxQuote {
+		if strings.Contains(text, testSecret) || strings.ContainsFunc(text, unicode.IsControl) || len(text) > 12*maxQuote {
 			t.Errorf("the error is %q", text)
 		}
 	})

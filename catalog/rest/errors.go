@@ -15,14 +15,11 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/bergfs/bergfs/internal/secret"
 )
 
-const (
-	statusTokenExpired = 419
-
-	// maxQuote is how many characters of a server's message are repeated.
-	maxQuote = 300
-)
+const statusTokenExpired = 419
 
 // A refusal is a failed request.
 type refusal struct {
@@ -159,8 +156,8 @@ func bare(address string) string {
 var secretPattern = regexp.MustCompile(`(?i)(token|secret|password|secret-access-key)$|^header\..*(auth|key|token|secret|cookie)`)
 
 func secretsOf(properties map[string]string) []string {
-	_, secret := cutCredential(properties["credential"])
-	secrets := []string{secret}
+	_, password := cutCredential(properties["credential"])
+	secrets := []string{password}
 	for name, value := range properties {
 		if secretPattern.MatchString(name) {
 			secrets = append(secrets, value)
@@ -169,14 +166,12 @@ func secretsOf(properties map[string]string) []string {
 	return secrets
 }
 
-// quote makes another program's words fit for an error: short, on one line, and
-// without any secret that it echoed.
+// quote is [secret.Quote] with the client's secrets and the headers that were
+// sent. A server may echo a token without its scheme.
 func (c *client) quote(text string, sent ...string) string {
-	for _, secret := range slices.Concat(sent, c.secrets) {
-		if secret = strings.TrimPrefix(strings.TrimPrefix(secret, "Bearer "), "Basic "); secret != "" {
-			text = strings.NewReplacer(secret, "***", url.QueryEscape(secret), "***").Replace(text)
-		}
+	secrets := slices.Concat(sent, c.secrets)
+	for i, s := range secrets {
+		secrets[i] = strings.TrimPrefix(strings.TrimPrefix(s, "Bearer "), "Basic ")
 	}
-	quoted := fmt.Sprintf("%.*q", maxQuote, strings.TrimRight(text, ":. "))
-	return strings.ReplaceAll(quoted[1:len(quoted)-1], `\"`, `"`)
+	return secret.Quote(text, secrets...)
 }

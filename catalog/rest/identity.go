@@ -141,7 +141,7 @@ func (c *client) noToken(id identity, cause error, patient bool) error {
 	case reply == nil:
 		// The libraries do not tell a network fault from a wrong setting, but whoever
 		// is patient has logged in with these settings before.
-		said := c.quote(strings.Join(strings.Fields(cause.Error()), " "))
+		said := c.quote(cause.Error())
 		return &refusal{transient: patient, text: fmt.Sprintf("cannot get a token from %s (%s); %s", id.provider, said, id.remedy)}
 	case reply.StatusCode >= http.StatusInternalServerError, reply.StatusCode == http.StatusTooManyRequests:
 		return &refusal{transient: true, text: fmt.Sprintf("the token service of %s failed (HTTP %d); try again later", id.provider, reply.StatusCode)}

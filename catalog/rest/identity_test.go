@@ -35,8 +35,8 @@ func TestGoogleLogin(t *testing.T) {
 	servertest.Isolate(t)
 	s, provider := start(t, options{Token: "issued"}), httptest.NewServer(http.HandlerFunc(issue))
 	defer provider.Close()
-	text := func(secret string) string {
-		return fmt.Sprintf(`{"type": "authorized_user", "client_id": "me", "client_secret": %q, "refresh_token": "r", "token_uri": %q}`, secret, provider.URL)
+	text := func(testSecret string) string {
+		return fmt.Sprintf(`{"type": "authorized_user", "client_id": "me", "client_secret": %q, "refresh_token": "r", "token_uri": %q}`, testSecret, provider.URL)
 	}
 	file := func(text string) string {
 		name := filepath.Join(t.TempDir(), "key.json")
@@ -48,9 +48,9 @@ func TestGoogleLogin(t *testing.T) {
 	ct.Load(t, open(t, s, from(file(text("right")))), "db", "t")
 	ct.Load(t, open(t, s, props{"rest.auth.type": "google", "gcp.auth.credentials-json": text("right")}), "db", "t")
 	for want, p := range map[string]props{
-		"Google refused the credentials": from(file(text(secret))),
-		"not JSON":                       from(file(secret)),
-		"must name a file":               from(text(secret)),
+		"Google refused the credentials": from(file(text(testSecret))),
+		"not JSON":                       from(file(testSecret)),
+		"must name a file":               from(text(testSecret)),
 		"no such file":                   from(filepath.Join(t.TempDir(), "absent")),
 		"100ms":                          merge(from(file(text("slow"))), props{"rest.client.socket-timeout-ms": "100"}),
 	} {
@@ -62,7 +62,7 @@ func TestGoogleLogin(t *testing.T) {
 	name := file(text("right"))
 	t.Setenv("GOOGLE_APPLICATION_CREDENTIALS", name)
 	c := open(t, s, props{"auth.type": "google"})
-	ct.WriteFile(t, name, text(secret))
+	ct.WriteFile(t, name, text(testSecret))
 	ct.Load(t, c, "db", "t")
 	answer(s, "/namespaces", refuse(http.StatusUnauthorized, "NotAuthorizedException"))
 	_, err := c.List(t.Context(), nil)
@@ -103,8 +103,8 @@ func TestEntraLogin(t *testing.T) {
 	t.Setenv("AZURE_TENANT_ID", "adfs") // For this one the SDK does not ask Microsoft about the authority.
 	t.Setenv("AZURE_CLIENT_ID", "me")
 	p := props{"auth.type": "entra", "auth.entra.scopes": "api://lake/.default"}
-	login := func(secret string) (string, error) {
-		t.Setenv("AZURE_CLIENT_SECRET", secret)
+	login := func(testSecret string) (string, error) {
+		t.Setenv("AZURE_CLIENT_SECRET", testSecret)
 		c, err := newClient(t.Context(), new(url.URL), p)
 		if err != nil {
 			return "", err
@@ -124,7 +124,7 @@ func TestEntraLogin(t *testing.T) {
 	if got, err := login("right"); got != "Bearer issued" {
 		t.Errorf("logged in with %q, %v", got, err)
 	}
-	_, err := login(secret)
+	_, err := login(testSecret)
 	fails(t, err, "Microsoft Entra refused the credentials (HTTP 401)")
 	if !errors.Is(err, fs.ErrPermission) {
 		t.Errorf("%v is not ErrPermission", err)

@@ -11,12 +11,6 @@ import (
 	"github.com/bergfs/bergfs/catalog"
 )
 
-// These end a listing that a faulty server would keep going.
-const (
-	maxPages = 100_000
-	maxNames = 5_000_000
-)
-
 type page struct {
 	namespaces [][]string
 	tables     []struct{ Name string }
@@ -113,7 +107,10 @@ func (c *restCatalog) collect(ctx context.Context, address string, namesOn func(
 	}
 	var names []string
 	seen := make(map[string]bool)
-	for token := ""; !seen[token] && len(seen) < maxPages && len(names) < maxNames; {
+	for token, limit := "", c.client.limits; !seen[token]; {
+		if len(seen) >= limit.pages || len(names) >= limit.names {
+			return nil, fmt.Errorf("a listing from %s is over the limit of %d pages or %d names; raise rest-page-size, or check the server", c.base, limit.pages, limit.names)
+		}
 		seen[token] = true
 		var p page
 		if err := c.client.get(ctx, address+"pageToken="+escape(token), &p); err != nil {

@@ -104,9 +104,9 @@ func TestServerHasOneLevel(t *testing.T) {
 }
 
 func TestForbiddenListings(t *testing.T) {
-	s := start(t, options{Token: secret})
+	s := start(t, options{Token: testSecret})
 	put(s, "outer/inner/t")
-	c, forbid := open(t, s, props{"token": secret}), refuse(http.StatusForbidden, "ForbiddenException")
+	c, forbid := open(t, s, props{"token": testSecret}), refuse(http.StatusForbidden, "ForbiddenException")
 	denied := func(err error) {
 		t.Helper()
 		fails(t, err, "denied access", "administrator")
@@ -138,7 +138,7 @@ func TestForbiddenListings(t *testing.T) {
 	denied(err)
 
 	answer(s, "/namespaces", forbid)
-	_, err = tryOpen(t, s, props{"token": secret})
+	_, err = tryOpen(t, s, props{"token": testSecret})
 	denied(err)
 }
 

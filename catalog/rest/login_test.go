@@ -16,15 +16,15 @@ import (
 )
 
 const (
-	credential = "me:" + secret + ":+&" // It is cut at the first colon.
+	credential = "me:" + testSecret + ":+&" // It is cut at the first colon.
 	tokens     = "/v1/oauth/tokens"
 )
 
 func TestLogins(t *testing.T) {
-	s := start(t, options{Token: secret, Client: credential})
+	s := start(t, options{Token: testSecret, Client: credential})
 	for name, p := range map[string]props{
-		"token":       {"token": secret + "\n"},
-		"header":      {"header.authorization": "Bearer " + secret},
+		"token":       {"token": testSecret + "\n"},
+		"header":      {"header.authorization": "Bearer " + testSecret},
 		"credential":  {"credential": credential},
 		"stale token": {"token": "stale", "credential": credential},
 		"Java":        {"rest.auth.type": "OAuth2", "credential": credential},
@@ -35,9 +35,9 @@ func TestLogins(t *testing.T) {
 	}
 
 	s = start(t, options{})
-	open(t, s, props{"auth.type": "basic", "auth.basic.username": "me", "auth.basic.password": secret})
+	open(t, s, props{"auth.type": "basic", "auth.basic.username": "me", "auth.basic.password": testSecret})
 	r := http.Request{Header: s.Requests("/config")[0].Header}
-	if user, password, _ := r.BasicAuth(); user != "me" || password != secret {
+	if user, password, _ := r.BasicAuth(); user != "me" || password != testSecret {
 		t.Errorf("logged in as %q with %q", user, password)
 	}
 }
@@ -46,11 +46,11 @@ func TestWrongLogins(t *testing.T) {
 	s := start(t, options{Token: "right", Client: "me:right"})
 	for want, p := range map[string]props{
 		"requires a login":                nil,
-		"rejected the login":              {"token": secret},
-		"check the property token":        {"auth.type": "basic", "auth.basic.username": "me", "auth.basic.password": secret},
-		"Not authorized: Bearer ***":      {"token": secret + "/+"},
+		"rejected the login":              {"token": testSecret},
+		"check the property token":        {"auth.type": "basic", "auth.basic.username": "me", "auth.basic.password": testSecret},
+		"Not authorized: Bearer ***":      {"token": testSecret + "/+"},
 		"rejected the client credentials": {"credential": credential},
-		"No client has the secret ***":    {"credential": secret},
+		"No client has the secret ***":    {"credential": testSecret},
 	} {
 		_, err := tryOpen(t, s, p)
 		fails(t, err, s.URL, want)
@@ -61,16 +61,16 @@ func TestWrongLogins(t *testing.T) {
 
 	_, err := tryOpen(t, start(t, options{}), props{"credential": credential})
 	fails(t, err, "is not an OAuth2 token endpoint", "oauth2-server-uri")
-	answer(s, tokens, say(http.StatusOK, `{"id_token": "`+secret+`"}`))
+	answer(s, tokens, say(http.StatusOK, `{"id_token": "`+testSecret+`"}`))
 	_, err = tryOpen(t, s, props{"credential": credential})
 	fails(t, err, "sent no access token")
 
 	for _, reply := range []func(http.ResponseWriter){
 		refuse(419, "AuthenticationTimeoutException"),
-		say(http.StatusUnauthorized, `{"error": {"message": "JWT `+secret+` expired"}}`),
+		say(http.StatusUnauthorized, `{"error": {"message": "JWT `+testSecret+` expired"}}`),
 	} {
 		answer(s, "/config", reply)
-		_, err = tryOpen(t, s, props{"token": secret})
+		_, err = tryOpen(t, s, props{"token": testSecret})
 		fails(t, err, "the token has expired", "renew it")
 	}
 	answer(s, "/config", refuse(http.StatusForbidden, "MissingAuthenticationToken"))
@@ -137,14 +137,14 @@ func TestTokenEndpointIsDown(t *testing.T) {
 
 func TestSeparateTokenEndpoint(t *testing.T) {
 	s, provider := start(t, options{}), start(t, options{Client: credential})
-	open(t, s, props{"credential": credential, "oauth2-server-uri": provider.URL + tokens, "audience": "lake", "header.X-Api-Key": secret})
+	open(t, s, props{"credential": credential, "oauth2-server-uri": provider.URL + tokens, "audience": "lake", "header.X-Api-Key": testSecret})
 	asked(t, s, tokens, 0)
 	got := provider.Requests(tokens)[0]
 	want := url.Values{"grant_type": {"client_credentials"}, "client_id": {"me"}, "client_secret": {credential[3:]}, "scope": {"catalog"}, "audience": {"lake"}}
 	if got.Body != want.Encode() || got.Header.Get("X-Api-Key") != "" {
 		t.Errorf("the provider got %v", got)
 	}
-	if h := s.Requests("/config")[0].Header; h.Get("X-Api-Key") != secret || h.Get("Authorization") == "" {
+	if h := s.Requests("/config")[0].Header; h.Get("X-Api-Key") != testSecret || h.Get("Authorization") == "" {
 		t.Errorf("the catalog got %v", h)
 	}
 }
@@ -160,7 +160,7 @@ func TestServerCannotMoveTheLogin(t *testing.T) {
 
 func TestSigV4(t *testing.T) {
 	servertest.Isolate(t)
-	keys := &resttest.Keys{ID: "id", Secret: secret, Token: secret + "-session", Region: "eu-west-1", Service: "glue"}
+	keys := &resttest.Keys{ID: "id", Secret: testSecret, Token: testSecret + "-session", Region: "eu-west-1", Service: "glue"}
 	s := start(t, options{Keys: keys, Prefix: "arn%3Aaws%2Fb", PageSize: 1, Client: credential})
 	put(s, "a b+é/c/d%2F*")
 	p := props{
@@ -177,13 +177,13 @@ func TestSigV4(t *testing.T) {
 	}
 
 	p = props{"rest.auth.type": "sigv4"}
-	s = start(t, options{Keys: &resttest.Keys{ID: "id", Secret: secret, Region: "eu-west-1", Service: "execute-api"}})
+	s = start(t, options{Keys: &resttest.Keys{ID: "id", Secret: testSecret, Region: "eu-west-1", Service: "execute-api"}})
 	_, err := tryOpen(t, s, p)
 	fails(t, err, "set rest.signing-region")
 	t.Setenv("AWS_REGION", "eu-west-1")
 	_, err = tryOpen(t, s, p)
 	fails(t, err, "no usable AWS credentials")
 	t.Setenv("AWS_ACCESS_KEY_ID", "id")
-	t.Setenv("AWS_SECRET_ACCESS_KEY", secret)
+	t.Setenv("AWS_SECRET_ACCESS_KEY", testSecret)
 	ct.Load(t, open(t, s, p), "db", "t")
 }

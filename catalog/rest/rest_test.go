@@ -20,8 +20,8 @@ type (
 	options = resttest.Options
 )
 
-// secret is part of every secret in these tests, and so of no error.
-const secret = "hunter2"
+// testSecret is part of every secret in these tests, and so of no error.
+const testSecret = "hunter2"
 
 func tryOpen(t *testing.T, s *resttest.Server, p props) (catalog.Catalog, error) {
 	c, err := Open(t.Context(), merge(props{"uri": s.URL}, p), nil, nil)
@@ -80,7 +80,7 @@ func say(status int, body string) func(http.ResponseWriter) {
 func fails(t *testing.T, err error, parts ...string) {
 	t.Helper()
 	ct.Fails(t, err, parts...)
-	if text := fmt.Sprint(err); strings.Contains(text, secret) || strings.Contains(text, resttest.IssuedToken) {
+	if text := fmt.Sprint(err); strings.Contains(text, testSecret) || strings.Contains(text, resttest.IssuedToken) {
 		t.Errorf("a secret is in the error %v", err)
 	}
 	if errors.Is(err, catalog.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
@@ -99,7 +99,7 @@ func asked(t *testing.T, s *resttest.Server, text string, want int) {
 func TestCatalog(t *testing.T) {
 	for name, opts := range map[string]options{
 		"plain": {},
-		"full":  {Warehouse: "my lake", Prefix: "a%2Fb/c", Separator: "%7C", PageSize: 2, ETags: true, Client: "me:" + secret},
+		"full":  {Warehouse: "my lake", Prefix: "a%2Fb/c", Separator: "%7C", PageSize: 2, ETags: true, Client: "me:" + testSecret},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -151,21 +151,21 @@ func TestBadSettings(t *testing.T) {
 	s := start(t, options{})
 	for want, p := range map[string]props{
 		"must be a URL":                {"uri": "localhost:8181"},
-		"with no query":                {"uri": s.URL + "?token=" + secret},
-		"cannot hold a password":       {"uri": strings.Replace(s.URL, "//", "//me:"+secret+"@", 1)},
+		"with no query":                {"uri": s.URL + "?token=" + testSecret},
+		"cannot hold a password":       {"uri": strings.Replace(s.URL, "//", "//me:"+testSecret+"@", 1)},
 		"comes before /v1/config":      {"uri": s.URL + "/v1"},
 		"start the address with http":  {"uri": strings.Replace(s.URL, "http", "https", 1)},
 		`catalog with the prefix "x"`:  {"prefix": "x"},
 		"rest-page-size":               {"rest-page-size": "0"},
 		"socket-timeout-ms":            {"rest.client.socket-timeout-ms": "1s"},
-		"stray characters":             {"token": secret + "\n" + secret},
+		"stray characters":             {"token": testSecret + "\n" + testSecret},
 		"ssl.cabundle":                 {"ssl.cabundle": "absent.pem"},
 		"has no certificate":           {"ssl.cabundle": "rest.go"},
-		"name a file instead":          {"ssl.client.key": "-----BEGIN " + secret},
+		"name a file instead":          {"ssl.client.key": "-----BEGIN " + testSecret},
 		`"kerberos" is not supported`:  {"auth.type": "kerberos"},
 		"auth.basic.username":          {"auth.type": "basic"},
-		"auth.oauth2.token_url":        {"auth.type": "oauth2", "auth.oauth2.client_secret": secret},
-		"token endpoint must be a URL": {"credential": secret, "oauth2-server-uri": "/tokens"},
+		"auth.oauth2.token_url":        {"auth.type": "oauth2", "auth.oauth2.client_secret": testSecret},
+		"token endpoint must be a URL": {"credential": testSecret, "oauth2-server-uri": "/tokens"},
 		"client.secret-access-key":     {"rest.sigv4-enabled": "true", "client.access-key-id": "id"},
 	} {
 		_, err := tryOpen(t, s, p)
@@ -174,14 +174,14 @@ func TestBadSettings(t *testing.T) {
 }
 
 func TestWrongWarehouse(t *testing.T) {
-	s := start(t, options{Warehouse: "s3://lake/a b", Prefix: "p", Token: secret})
-	open(t, s, props{"warehouse": "s3://lake/a b", "token": secret})
-	_, err := tryOpen(t, s, props{"warehouse": "pond", "token": secret})
+	s := start(t, options{Warehouse: "s3://lake/a b", Prefix: "p", Token: testSecret})
+	open(t, s, props{"warehouse": "s3://lake/a b", "token": testSecret})
+	_, err := tryOpen(t, s, props{"warehouse": "pond", "token": testSecret})
 	fails(t, err, `does not serve the warehouse "pond"`, "check the property warehouse")
-	_, err = tryOpen(t, s, props{"token": secret})
+	_, err = tryOpen(t, s, props{"token": testSecret})
 	fails(t, err, "has no default warehouse", "Please specify a warehouse")
 	answer(s, "/config", refuse(http.StatusForbidden, "ForbiddenException"))
-	_, err = tryOpen(t, s, props{"warehouse": "pond", "token": secret})
+	_, err = tryOpen(t, s, props{"warehouse": "pond", "token": testSecret})
 	fails(t, err, `warehouse "pond"`, "denied access")
 }
 
@@ -243,12 +243,12 @@ func TestOddTables(t *testing.T) {
 		"HTTP 404":                        say(http.StatusNotFound, "<html>"),
 		"HTTP 304":                        say(http.StatusNotModified, ""),
 		"sent no metadata":                say(http.StatusOK, `{"metadata": null}`),
-		"not the JSON":                    say(http.StatusOK, `{"config": {"token": "`+secret),
+		"not the JSON":                    say(http.StatusOK, `{"config": {"token": "`+testSecret),
 		"the metadata from":               say(http.StatusOK, `{"metadata": {"format-version": 99}}`),
 		"server-side scan planning":       say(http.StatusOK, `{"config": {"scan-planning-mode": "server"}, "metadata": `+metadata+`}`),
 	} {
 		answer(s, "/odd", reply)
-		_, err := open(t, s, props{"token": secret}).Load(t.Context(), path("db/odd"), nil)
+		_, err := open(t, s, props{"token": testSecret}).Load(t.Context(), path("db/odd"), nil)
 		fails(t, err, "db/odd", want)
 		ct.Lists(t, c, path("db"), "odd", "t")
 		ct.Load(t, c, "db", "t")

@@ -2,6 +2,7 @@ package avro
 
 import (
 	"bytes"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -50,6 +51,18 @@ func TestLimits(t *testing.T) {
 			return err
 		})
 	}
+}
+
+// Each record uses the one within it twice, so a few kilobytes name 2⁴⁰ types.
+func TestSchemaLimit(t *testing.T) {
+	schema := `{"type":"record","name":"r0","fields":[]}`
+	for i := range 40 {
+		schema = fmt.Sprintf(`{"type":"record","name":"r%d","fields":[{"name":"a","type":%s},{"name":"b","type":"r%d"}]}`, i+1, schema, i)
+	}
+	limittest.Refuses(t, "over 1048576 types", 400, func() error {
+		_, _, err := skipAll([]byte(header(schema, "null")))
+		return err
+	})
 }
 
 func TestLargeBlocksAreRead(t *testing.T) {
