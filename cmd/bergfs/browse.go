@@ -44,7 +44,7 @@ func (t *treeFlags) browse(cmd *cobra.Command, args []string, use func(target) e
 		defer func() { printWarnings(cmd, warnings(tree)) }()
 		name := treePath(optional(args, 1))
 		node, err := tree.Walk(cmd.Context(), name)
-		if errors.Is(err, snapshotfs.ErrNoEntry) {
+		if isPlainlyAbsent(err) {
 			return fmt.Errorf("%w; `bergfs ls %s %s` shows what there is",
 				err, terminal.Quote(s.publicSource()), terminal.Quote(existingParent(cmd, tree, name)))
 		}
@@ -53,6 +53,11 @@ func (t *treeFlags) browse(cmd *cobra.Command, args []string, use func(target) e
 		}
 		return use(target{tree: tree, path: name, node: node})
 	})
+}
+
+// isPlainlyAbsent reports a missing name for which the tree gives no cause and remedy of its own.
+func isPlainlyAbsent(err error) bool {
+	return errors.Is(err, snapshotfs.ErrNoEntry) && strings.HasSuffix(err.Error(), snapshotfs.ErrNoEntry.Error())
 }
 
 // treePath cleans a PATH as typed. The root is ".".

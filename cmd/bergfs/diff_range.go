@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io/fs"
 	"log/slog"
 	"path"
@@ -70,7 +69,7 @@ func compareRange(cmd *cobra.Command, s settings, c *cache.Cache, table, ends st
 		}
 		dir := path.Join(table, "changes", changesName(ends))
 		if _, err := tree.Walk(ctx, dir); errors.Is(err, snapshotfs.ErrNoEntry) {
-			return fmt.Errorf("%w; `bergfs log` shows what there is", err)
+			return err
 		}
 		summary, err := readSummary(tree.FS(ctx), dir)
 		if err != nil {

@@ -20,7 +20,11 @@ const privateSystemEnv = "BERGFS_TEST_IN_PRIVATE_SYSTEM"
 // system's files with their own, and where bergfs is in /usr/local/bin.
 func TestSystem(t *testing.T) {
 	if os.Geteuid() != 0 {
-		t.Skip("only root can act as a second user")
+		const reason = "only root can act as a second user"
+		if os.Getenv("CI") != "" {
+			t.Fatal(reason)
+		}
+		t.Skip(reason)
 	}
 	if os.Getenv(privateSystemEnv) == "" {
 		scripts, _ := filepath.Glob("testdata/system/*.txt") // the pattern is valid
