@@ -1,13 +1,13 @@
 # build, demo and test need only Go and FUSE. The other targets also need the
-# programs listed in .ci/lint.txt and .ci/py.txt on PATH, and e2e needs
-# BERGFS_ENGINES_PYTHON to name a Python with the packages of .ci/engines.txt.
+# programs listed in .ci/lint.txt, .ci/package.txt and .ci/py.txt on PATH, and e2e
+# needs BERGFS_ENGINES_PYTHON to name a Python with the packages of .ci/engines.txt.
 
 # The go command leaves directories named testdata out of ./...
 PACKAGES := ./... ./testdata
 
 export CGO_ENABLED ?= 0
 
-.PHONY: build demo test services race fuzz e2e faults soak bench lint fixtures check
+.PHONY: build demo test services race fuzz e2e faults soak bench package installcheck cross lint fixtures check
 
 build:
 	go build -o bin/bergfs ./cmd/bergfs
@@ -40,7 +40,7 @@ fuzz:
 		go test $$p -run '^$$' -fuzz "^$$f\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 20x; done; done
 
 e2e: build
-	pytest --ignore e2e/test_faults.py
+	pytest --ignore e2e/test_faults.py --ignore e2e/test_install.py
 
 # Needs root, to mount a small tmpfs.
 faults: build
@@ -56,6 +56,25 @@ bench: build
 	cd tools && go build -o ../bin/peer ./peer
 	PYTHONPATH=e2e python -m bench $(ARGS)
 
+PLATFORMS := linux/amd64 linux/arm64 darwin/arm64
+
+# make package TARGETS='linux/arm64 darwin/arm64' chooses the platforms, and TARGETS=all takes each.
+TARGETS ?= $(shell go env GOOS)/$(shell go env GOARCH)
+TRIMPATH ?= -trimpath
+
+package: build
+	TRIMPATH=$(TRIMPATH) bash packaging/build $(patsubst all,$(PLATFORMS),$(TARGETS))
+
+# Needs root, to run dpkg. With -trimpath, every package would be compiled anew.
+installcheck:
+	$(MAKE) package TRIMPATH=
+	pytest e2e/test_install.py
+
+# Checks types for the other platforms. `make package TARGETS=all` compiles for them.
+cross:
+	cd tools && go build -o ../bin/typecheck ./typecheck
+	set -e; for p in $(filter-out linux/amd64,$(PLATFORMS)); do echo $$p; GOOS=$${p%/*} GOARCH=$${p#*/} bin/typecheck; done
+
 lint:
 	golangci-lint run --build-tags services $(PACKAGES)
 	cd tools && golangci-lint run ./...
@@ -66,4 +85,4 @@ lint:
 fixtures:
 	cd tools && go run ./mkwarehouse ../testdata
 
-check: lint test services race e2e faults
+check: lint test services race e2e faults cross installcheck
