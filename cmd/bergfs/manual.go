@@ -75,7 +75,7 @@ func (p *manPage) line(text string) {
 // text fills the paragraphs of a help text, and keeps its indented lines as they are.
 func (p *manPage) text(help string) {
 	verbatim := false
-	for line := range strings.SplitSeq(strings.TrimRight(help, "\n")+"\n", "\n") {
+	for line := range strings.SplitSeq(strings.TrimRight(help, "\n"), "\n") {
 		switch indented := strings.HasPrefix(line, " ") || strings.HasPrefix(line, "\t"); {
 		case indented && !verbatim:
 			p.request("nf")
@@ -89,6 +89,9 @@ func (p *manPage) text(help string) {
 		} else {
 			p.line(line)
 		}
+	}
+	if verbatim {
+		p.request("fi")
 	}
 }
 
