@@ -93,6 +93,9 @@ func findProblems(ctx context.Context, t *iceberg.Table, opts Options) (*checker
 	if err := parallel.For(ctx, len(t.Snapshots), parallelFiles, c.readList); err != nil {
 		return nil, err
 	}
+	for _, m := range c.manifests {
+		m.snapshots.RunOptimize()
+	}
 	advance, stop := func(int64) {}, func() {}
 	if opts.Progress != nil && len(c.manifests) > 0 {
 		var steps int64

@@ -65,6 +65,8 @@ func (c *checker) list(path string, seed uint64, m *manifest) *listing {
 		}
 		if l.earlier != nil {
 			l.snapshots = roaring.Or(m.snapshots, l.earlier.snapshots)
+			// A writer that merges manifests makes one of these for each file and merge.
+			l.snapshots.RunOptimize()
 		}
 		for other := l.earlier; other != nil && other.snapshots.Intersects(m.snapshots); other = other.earlier {
 			if both := roaring.And(m.snapshots, other.manifest.snapshots); !both.IsEmpty() {
