@@ -3,9 +3,13 @@ package snapshotfs
 import (
 	"context"
 	"net/url"
+	"slices"
+	"sort"
 	"strconv"
 	"time"
+	"unsafe"
 
+	"github.com/bergfs/bergfs/cache"
 	"github.com/bergfs/bergfs/iceberg"
 	"github.com/bergfs/bergfs/internal/names"
 )
@@ -47,7 +51,11 @@ func (d asOfDir) Lookup(ctx context.Context, name string) (Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	id, err := currentAt(v.Metadata, t)
+	log, err := d.sortedLog(ctx, v)
+	if err != nil {
+		return nil, err
+	}
+	id, err := currentAt(v.Metadata, log, t)
 	if err != nil {
 		return nil, d.refuse(name, err)
 	}
@@ -69,26 +77,30 @@ func parseTimeName(name string) (time.Time, error) {
 	return t, nil
 }
 
-// currentAt returns the snapshot that the log has at a time. Writers' clocks
-// differ, so the log need not be in order.
-func currentAt(m *iceberg.Metadata, t time.Time) (int64, error) {
-	var found, next *iceberg.LogEntry
-	for i := range m.SnapshotLog {
-		switch e := &m.SnapshotLog[i]; {
-		case !e.Time.After(t):
-			if found == nil || !e.Time.Before(found.Time) {
-				found = e
-			}
-		case m.Snapshot(e.SnapshotID) != nil && (next == nil || e.Time.Before(next.Time)):
-			next = e
-		}
+// sortedLog returns the snapshot log by time. Writers' clocks differ, so it need
+// not be recorded in that order.
+func (d asOfDir) sortedLog(ctx context.Context, v *version) ([]iceberg.LogEntry, error) {
+	type key digest
+	return cache.Memo(ctx, d.tree.cache, key(v.document()), func(context.Context) ([]iceberg.LogEntry, int64, error) {
+		log := slices.Clone(v.SnapshotLog)
+		slices.SortStableFunc(log, func(a, b iceberg.LogEntry) int { return a.Time.Compare(b.Time) })
+		return log, int64(len(log)) * int64(unsafe.Sizeof(iceberg.LogEntry{})), nil
+	})
+}
+
+// currentAt returns the snapshot that a sorted log has at a time.
+func currentAt(m *iceberg.Metadata, log []iceberg.LogEntry, t time.Time) (int64, error) {
+	later := sort.Search(len(log), func(i int) bool { return log[i].Time.After(t) })
+	var found *iceberg.LogEntry
+	if later > 0 {
+		found = &log[later-1]
 	}
 	if found != nil && m.Snapshot(found.SnapshotID) != nil {
 		return found.SnapshotID, nil
 	}
 	remedy := "list snapshots/ for those that there are"
-	if next != nil {
-		remedy = "the next time that can be read is as-of/" + names.Time(next.Time)
+	if i := slices.IndexFunc(log[later:], func(e iceberg.LogEntry) bool { return m.Snapshot(e.SnapshotID) != nil }); i >= 0 {
+		remedy = "the next time that can be read is as-of/" + names.Time(log[later+i].Time)
 	}
 	when := t.UTC().Format(time.RFC3339Nano)
 	if found == nil {

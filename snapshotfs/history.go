@@ -55,9 +55,29 @@ type retiredState struct {
 	until time.Time
 }
 
+// A leftState is a state that a live directory is moving on from.
+type leftState struct {
+	dir     *dataDir
+	listing *listing // nil if it has left the cache and lost its manifests, and so is past saving
+}
+
+func leave(ctx context.Context, dir *dataDir) leftState {
+	l, _ := dir.listing(ctx)
+	return leftState{dir, l}
+}
+
+// leaving returns the state that showing dir would replace, if any.
+func (h *history) leaving(ctx context.Context, live *liveDir, dir *dataDir) leftState {
+	before := h.touch(live.path)
+	if before == nil || before.content == dir.content {
+		return leftState{}
+	}
+	return leave(ctx, before)
+}
+
 // show records that a live directory now shows dir, with listing l. A nil l says that the
 // new state cannot be listed. It fails only if ctx ends.
-func (h *history) show(ctx context.Context, live *liveDir, dir *dataDir, l *listing) error {
+func (h *history) show(ctx context.Context, live *liveDir, dir *dataDir, l *listing, old leftState) error {
 	if l == nil {
 		dir = nil
 	}
@@ -68,9 +88,11 @@ func (h *history) show(ctx context.Context, live *liveDir, dir *dataDir, l *list
 		}
 		var gone []uint64
 		if before != nil {
-			// A state that has left the cache and lost its manifests is past saving.
-			if old, err := before.listing(ctx); err == nil {
-				gone = namesGone(old, l)
+			if old.dir != before {
+				old = leave(ctx, before)
+			}
+			if old.listing != nil {
+				gone = namesGone(old.listing, l)
 			}
 		}
 		if ctx.Err() == nil && h.replace(live, before, dir, gone) {

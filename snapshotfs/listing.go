@@ -128,7 +128,6 @@ func (l *listing) footprint() int64 {
 // tasksFootprint counts the manifest entries too, since tasks keep them alive
 // after the cache has let go of their manifests.
 func tasksFootprint(tasks []iceberg.Task) int64 {
-	const perEntry = int(unsafe.Sizeof(iceberg.Entry{}))
 	size := len(tasks) * int(unsafe.Sizeof(iceberg.Task{}))
 	// Lists of deletes that end together are taken to share their memory.
 	longest := map[**iceberg.Entry]int{}
@@ -136,7 +135,7 @@ func tasksFootprint(tasks []iceberg.Task) int64 {
 		if task.Data == nil {
 			continue
 		}
-		size += perEntry + len(task.Data.Path) + len(task.Filter)*int(unsafe.Sizeof(iceberg.Predicate{}))
+		size += task.Data.Footprint() + len(task.Filter)*int(unsafe.Sizeof(iceberg.Predicate{}))
 		if n := len(task.Deletes); n > 0 {
 			last := &task.Deletes[n-1]
 			if more := n - longest[last]; more > 0 {
@@ -146,7 +145,7 @@ func tasksFootprint(tasks []iceberg.Task) int64 {
 		}
 	}
 	for last := range longest {
-		size += perEntry + len((*last).Path)
+		size += (*last).Footprint()
 	}
 	return int64(size)
 }

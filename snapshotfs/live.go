@@ -32,14 +32,17 @@ func (d *liveDir) Stat(ctx context.Context) Attr {
 // show plans what the directory is in v, and notes that readers have seen it.
 func (d *liveDir) show(ctx context.Context, v *version) (*dataDir, *listing, error) {
 	var l *listing
+	var old leftState
 	dir, err := d.at(v)
 	switch {
 	case err == nil:
+		// The listing of a huge table pushes out the one before, which the history needs.
+		old = v.history.leaving(ctx, d, dir)
 		l, err = dir.listing(ctx)
 	case errors.Is(err, ErrNoEntry):
 		return nil, nil, err
 	}
-	if err := v.history.show(ctx, d, dir, l); err != nil {
+	if err := v.history.show(ctx, d, dir, l, old); err != nil {
 		return nil, nil, err
 	}
 	return dir, l, err

@@ -15,6 +15,7 @@ import (
 type shape struct {
 	tree   *Tree
 	digest digest
+	parsed sync.Map // from manifestKey to parsedManifest
 
 	mu     sync.Mutex
 	latest *iceberg.Table            // its Store is the one most likely to work
@@ -65,7 +66,7 @@ func (s *shape) view(schema *iceberg.Schema) *resolve.View {
 }
 
 func (s *shape) planner(filter []iceberg.Predicate) iceberg.Planner {
-	return iceberg.Planner{Table: s.table(), ReadManifest: s.readManifest, Filter: filter}
+	return iceberg.Planner{Table: s.table(), ReadManifest: (&manifestReader{shape: s}).read, Filter: filter}
 }
 
 // A scan is the rows of a snapshot, under a schema, that pass a filter.
@@ -133,33 +134,4 @@ func snapshotDigest(s *iceberg.Snapshot) digest {
 		return digest{}
 	}
 	return digestOf(s.ID, s.Time.UnixMilli(), s.ManifestList, s.Manifests)
-}
-
-// A manifestKey is a manifest with all that its entries inherit, or are
-// checked against, from the list that names it.
-type manifestKey struct {
-	Shape                       digest
-	Path, Columns               string
-	Length                      int64
-	Spec                        int
-	Deletes, Encrypted          bool
-	Seq, SnapshotID, FirstRowID int64
-	Added, Existing, Deleted    int64
-}
-
-func (s *shape) manifestKey(m iceberg.ManifestFile, keep iceberg.Columns) manifestKey {
-	return manifestKey{
-		s.digest, m.Path, keep.Key(), m.Length, m.Spec.ID, m.Deletes, m.Key != nil,
-		m.Seq, m.AddedSnapshotID, m.FirstRowID, m.AddedFiles, m.ExistingFiles, m.DeletedFiles,
-	}
-}
-
-func (s *shape) readManifest(ctx context.Context, m iceberg.ManifestFile, keep iceberg.Columns) (*iceberg.Manifest, error) {
-	return cache.Memo(ctx, s.tree.cache, s.manifestKey(m, keep), func(ctx context.Context) (*iceberg.Manifest, int64, error) {
-		manifest, err := s.table().ReadManifest(ctx, m, keep)
-		if err != nil {
-			return nil, 0, err
-		}
-		return manifest, manifest.Footprint(), nil
-	})
 }
