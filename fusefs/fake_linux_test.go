@@ -25,6 +25,7 @@ import (
 
 const (
 	bigListing = 100_000
+	testInodes = 200
 	slowness   = 4 * watchInterval
 )
 
@@ -195,6 +196,9 @@ func fakeTree(localPath string) snapshotfs.Dir {
 		"current": fakeLink{"a"},
 		"count": &fakeDir{named: "count", lookup: func(_ context.Context, name string) (snapshotfs.Node, error) {
 			return fakeLink{named(strconv.FormatInt(counter(name).Load(), 10))}, nil
+		}},
+		"endless": &fakeDir{named: "endless", ttl: time.Hour, lookup: func(_ context.Context, name string) (snapshotfs.Node, error) {
+			return &fakeFile{named: named("endless/" + name)}, nil
 		}},
 		"big":    bigDir(),
 		"moving": movingDir(),

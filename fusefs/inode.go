@@ -44,6 +44,10 @@ type inodeTable struct {
 	byNodeID   map[uint64]*inode
 	byIdentity map[identity]*inode
 	lastNodeID uint64
+
+	// With more inodes than keep, unless that is zero, crowded gets a signal now and then.
+	keep    int
+	crowded chan struct{}
 }
 
 func newInodeTable(root snapshotfs.Dir) *inodeTable {
@@ -53,6 +57,7 @@ func newInodeTable(root snapshotfs.Dir) *inodeTable {
 		byNodeID:   map[uint64]*inode{in.nodeID: in},
 		byIdentity: map[identity]*inode{},
 		lastNodeID: in.nodeID,
+		crowded:    make(chan struct{}, 1),
 	}
 }
 
@@ -90,6 +95,7 @@ func (t *inodeTable) add(key identity, node snapshotfs.Node, attr snapshotfs.Att
 		t.lastNodeID++
 		in = &inode{identity: key, nodeID: t.lastNodeID, attr: attr}
 		t.byIdentity[key], t.byNodeID[in.nodeID] = in, in
+		t.noteGrowth()
 	}
 	in.node = node
 	in.lookups++

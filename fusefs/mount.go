@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"runtime/debug"
 	"strings"
+	"sync"
 
 	"github.com/hanwen/go-fuse/v2/fuse"
 
@@ -41,6 +42,9 @@ type Options struct {
 	// Owner is shown for every file, and has no bearing on access. Nil stands
 	// for the calling user.
 	Owner *Owner
+	// Inodes is about how many unused inodes the kernel may remember, each of
+	// which takes up to a KiB here. Zero sets no limit, nor has Linux before 6.18 any.
+	Inodes int
 }
 
 // An Owner is a user and a group.
@@ -66,6 +70,7 @@ func Mount(ctx context.Context, dir string, root snapshotfs.Dir, opts Options) (
 		log = slog.New(slog.DiscardHandler)
 	}
 	fsys := newFilesystem(ctx, root, log)
+	fsys.inodes.keep = opts.Inodes
 	if o := opts.Owner; o != nil {
 		fsys.owner = fuse.Owner{Uid: o.UID, Gid: o.GID}
 	}
@@ -101,7 +106,12 @@ func Mount(ctx context.Context, dir string, root snapshotfs.Dir, opts Options) (
 	s := &Server{done: make(chan struct{})}
 	go func() {
 		defer close(s.done)
+		served := make(chan struct{})
+		var pruner sync.WaitGroup
+		pruner.Go(func() { fsys.inodes.prune(conn, served) })
 		conn.Serve()
+		close(served)
+		pruner.Wait()
 	}()
 	if err := conn.WaitMount(); err != nil {
 		return nil, errors.Join(fmt.Errorf("mount %s: %w", dir, err), Detach(dir))

@@ -35,6 +35,7 @@ func serve(scratch string) {
 	dir := filepath.Join(scratch, "mnt")
 	s, err := Mount(context.Background(), dir, fakeTree(filepath.Join(scratch, "local")), Options{
 		Source: "a source, with spaces",
+		Inodes: testInodes,
 		Logger: slog.New(slog.NewTextHandler(os.Stderr, nil)),
 	})
 	if err != nil {

@@ -200,6 +200,7 @@ func (job mountJob) serve(ctx context.Context, log *slog.Logger, ready func(warn
 		}
 		server, err := fusefs.Mount(ctx, job.Dir, tree.Root(), fusefs.Options{
 			Source: source, Logger: log, AllowOther: job.Access.AllowOther, Owner: &job.Access.Owner,
+			Inodes: max(minInodes, int(job.Settings.Memory/memoryPerInode)),
 		})
 		if err != nil {
 			return err

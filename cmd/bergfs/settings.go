@@ -32,6 +32,12 @@ const sourceHelp = `SOURCE is one of:
 // collects more often: stacks, request buffers and garbage.
 const memoryHeadroom = 64 << 20
 
+// The kernel may remember an inode for each memoryPerInode bytes of --memory.
+const (
+	memoryPerInode = 8 << 10
+	minInodes      = 4096
+)
+
 // settings is all that it takes to open a tree. It may hold secrets.
 type settings struct {
 	Source     string
