@@ -29,8 +29,9 @@ const sourceHelp = `SOURCE is one of:
   glue://                   AWS Glue`
 
 // memoryHeadroom is what the Go runtime may use beyond --memory before it
-// collects more often: stacks, request buffers and garbage.
-const memoryHeadroom = 64 << 20
+// collects more often: stacks, request buffers and garbage. The program's own
+// pages, up to 50 MiB, take the rest of the 100 MiB that the manual allows.
+const memoryHeadroom = 48 << 20
 
 // The kernel may remember an inode for each memoryPerInode bytes of --memory.
 const (
