@@ -9,7 +9,7 @@ import tempfile
 import threading
 import time
 import urllib.parse
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import boto3
@@ -73,9 +73,10 @@ class Request:
 
 @dataclasses.dataclass
 class Proxy(Endpoint):
-    """Passes reads on to a server. Tests may set the latency and clear the requests."""
+    """Passes reads on to a server. Tests may set the latency and the hook, and clear the requests."""
 
     latency: float = 0  # seconds added to each request
+    hook: Callable[[], None] = lambda: None  # each request waits for a call of it
     requests: list[Request] = dataclasses.field(default_factory=list)
 
     def fetched(self, suffix: str) -> list[Request]:
@@ -98,6 +99,7 @@ def counting_proxy(upstream: Endpoint) -> Iterator[Proxy]:
             in_flight.add(self)
             concurrent = len(in_flight)
             time.sleep(proxy.latency)
+            proxy.hook()
             with _connect(upstream.port) as connection:
                 # The Host header goes along unchanged, because it is signed.
                 connection.request(self.command, self.path, headers=dict(self.headers))
