@@ -202,7 +202,7 @@ def module_forgotten():
 
 
 def test_go_install(user, tmp_path):
-    origin, tag = tmp_path / "origin", "v0.0.1-installcheck"
+    origin = tmp_path / "origin"
     env = os.environ | {
         "GIT_CONFIG_GLOBAL": str(tmp_path / "gitconfig"),
         "GIT_ALLOW_PROTOCOL": "file",
@@ -213,8 +213,11 @@ def test_go_install(user, tmp_path):
     run("git", "config", "--global", f"url.{origin.as_uri()}.insteadOf", f"https://{MODULE}", env=env)
     run("git", "init", "--bare", origin, env=env)
     git = ["git", f"--git-dir={origin}", f"--work-tree={REPO}", "-c", "user.name=test", "-c", "user.email=test@invalid"]
-    for command in (["add", "--all"], ["commit", "--message=release"], ["tag", tag]):
-        run(*git, *command, env=env, cwd=REPO)
+    run(*git, "add", "--all", env=env, cwd=REPO)
+    run(*git, "commit", "--message=release", env=env)
+    # Go's build cache trusts that a version's files never change.
+    tag = "v0.0.1-tree" + run(*git, "write-tree", env=env)[:12]
+    run(*git, "tag", tag, env=env)
 
     with module_forgotten():
         run("go", "install", f"{MODULE}/cmd/bergfs@latest", env=env, cwd=tmp_path, timeout=BUILD_TIMEOUT, umask=0o022)
