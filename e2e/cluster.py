@@ -68,7 +68,7 @@ def node(home: Path, script: str, env: dict[str, str]) -> Iterator[Node]:
     command = [*_ISOLATE, "bash", "-ec", f"{_DROP_COPIES}\ntouch started\n{script}"]
     with (home / "log").open("wb") as log:
         process = subprocess.Popen(
-            command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, cwd=home, env=os.environ | own | env
+            command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, cwd=home, env={**os.environ, **own, **env}
         )
     started, namespace = Node(home, process), ""
     try:
