@@ -68,9 +68,9 @@ func (m *ManifestFile) checkSame(found tally, size int64) error {
 	}
 	files, rows, known := liveTotals([]ManifestFile{*m}, m.Deletes)
 	ofTable := m.ExistingFiles > 0 && m.ExistingRows == 0 // as ClickHouse counts
-	// Rows alone may be those of the whole commit, as ClickHouse counts them.
+	// The rows of data files may be those of the whole commit, as ClickHouse counts them.
 	otherFiles := found.live != files || found.added != m.AddedFiles
-	if known && !ofTable && found.liveRows != rows && (otherFiles || found.stranger && rows > 0) {
+	if known && !ofTable && found.liveRows != rows && (otherFiles || rows > 0 && (found.stranger || m.Deletes)) {
 		signs = append(signs, fmt.Sprintf("it has %d live files of %d rows in place of %d of %d", found.live, found.liveRows, files, rows))
 	}
 	if len(signs) < 2 {

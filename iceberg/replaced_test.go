@@ -18,6 +18,7 @@ func TestOneWrongFactIsNoReplacement(t *testing.T) {
 		"moved, no rows":       {func(m *ManifestFile, _ *tally) { m.Length, m.AddedRows = 1, 0 }, false},
 		"ClickHouse":           {func(m *ManifestFile, _ *tally) { m.Length, m.AddedRows, m.ExistingFiles = 1, 99, 7 }, false},
 		"moved, commit's rows": {func(m *ManifestFile, _ *tally) { m.Length, m.AddedRows = 1, 99 }, false},
+		"length and deletes":   {func(m *ManifestFile, _ *tally) { m.Length, m.AddedRows, m.Deletes = 1, 99, true }, true},
 		"length and counts":    {func(m *ManifestFile, _ *tally) { m.Length, m.AddedFiles, m.AddedRows = 1, 1, 99 }, true},
 		"length and snapshot":  {func(m *ManifestFile, f *tally) { m.Length, f.stranger = 1, true }, true},
 		"rows and snapshot":    {func(m *ManifestFile, f *tally) { m.AddedRows, f.stranger = 99, true }, true},

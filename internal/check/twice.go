@@ -34,7 +34,7 @@ type clash struct {
 const (
 	dataSeed = iota
 	vectorTargetSeed
-	vectorSeed // plus its offset
+	vectorSeed // plus its offset and sequence number
 )
 
 // noteListed finds the snapshots that have a data file twice, or two deletion
@@ -46,7 +46,7 @@ func (c *checker) noteListed(kind Kind, e *iceberg.Entry, m *manifest) {
 	case DataFile:
 		c.reportClashes(c.list(e.Path, dataSeed, m), e.Path, "is listed twice")
 	case Vector:
-		vector := c.list(e.Path, vectorSeed+uint64(e.Delete.ContentOffset), m)
+		vector := c.list(e.Path, vectorSeed+uint64(e.Delete.ContentOffset+e.Seq<<32), m)
 		target := c.list(e.Delete.ReferencedPath, vectorTargetSeed, m)
 		if len(vector.clashes) == 0 { // The same one twice does no harm.
 			c.reportClashes(target, e.Delete.ReferencedPath, "has two deletion vectors")

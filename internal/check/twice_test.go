@@ -31,8 +31,12 @@ func TestWhatIsListedTwice(t *testing.T) {
 			tb.Commit(it.Add(vector))
 			repeatList(tb)
 		}, "is listed twice"},
-		"two vectors":       {func(tb *it.Table, data, _ it.File) { tb.Commit(it.Add(tb.Vector(data, 1))) }, "two deletion vectors"},
-		"the same vector":   {func(tb *it.Table, _, vector it.File) { tb.Commit(it.Add(vector)) }, ""},
+		"two vectors":     {func(tb *it.Table, data, _ it.File) { tb.Commit(it.Add(tb.Vector(data, 1))) }, "two deletion vectors"},
+		"the same vector": {func(tb *it.Table, _, vector it.File) { tb.Commit(it.Add(vector)) }, ""},
+		"it again, later": {func(tb *it.Table, _, vector it.File) {
+			vector.Seq = nil
+			tb.Commit(it.Add(vector))
+		}, "two deletion vectors"},
 		"a vector replaced": {func(tb *it.Table, data, old it.File) { tb.Commit(it.Remove(old), it.Add(tb.Vector(data, 1))) }, ""},
 	} {
 		s := &sample{t: t, dir: t.TempDir() + "/table"}
