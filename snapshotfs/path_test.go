@@ -16,7 +16,7 @@ func FuzzPath(f *testing.F) {
 	} {
 		f.Add(path)
 	}
-	m := newLake(f).mount()
+	m := newLake(f).mount(alwaysFresh)
 	f.Fuzz(func(t *testing.T, path string) {
 		n, err := m.Walk(t.Context(), "db/orders/"+path)
 		if err != nil {
