@@ -105,6 +105,7 @@ def _describe(path: str, day: int, content: int, schema: Schema, rows: Any) -> b
     ends = {}
     for field in schema.fields:
         column = rows[field.name].cast(pa.int64()) if field.name == "ts" else rows[field.name]
+        assert isinstance(field.field_type, t.PrimitiveType)
         ends[field.field_id] = [to_bytes(field.field_type, end) for end in pc.min_max(column).as_py().values()]
     file = {
         "content": content,
