@@ -76,6 +76,9 @@ func errNoColumn(parents []Field, name string, fields []Field) error {
 	if len(parents) > 0 {
 		return fmt.Errorf("struct %q has no field %q; write <struct>.<field>.<op>.<value> with one of %s", parents[len(parents)-1].Name, name, known)
 	}
+	if strings.ContainsAny(name, "=<>") {
+		return fmt.Errorf("there is no column %q; write an operator as a word between dots, as in <column>.eq.<value> or <column>.gt.<value>, with one of %s", name, known)
+	}
 	return fmt.Errorf("there is no column %q; write <column>.<op>.<value> with one of %s", name, known)
 }
 

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -13,8 +14,9 @@ import (
 	"github.com/bergfs/bergfs/snapshotfs"
 )
 
-const pathHelp = `PATH is a path in the tree, as it would be below the mount point. When SOURCE
-is a single table, the tree's root is that table.
+const pathHelp = `PATH is a path in the tree, as it would be below the mount point. It may start
+with a dotted name (db.orders). When SOURCE is a single table, the tree's root is
+that table.
 
 ` + sourceHelp
 
@@ -42,9 +44,12 @@ func (t *treeFlags) browse(cmd *cobra.Command, args []string, use func(target) e
 	}
 	return s.withTree(cmd.Context(), slog.New(slog.DiscardHandler), func(tree *snapshotfs.Tree) error {
 		defer func() { printWarnings(cmd, warnings(tree)) }()
-		name := treePath(optional(args, 1))
+		name := undotted(cmd.Context(), tree, treePath(optional(args, 1)))
 		node, err := tree.Walk(cmd.Context(), name)
 		if isPlainlyAbsent(err) {
+			if guess := guessPath(cmd.Context(), tree, name); guess != "" {
+				return fmt.Errorf("%w; %s", err, didYouMean(guess))
+			}
 			return fmt.Errorf("%w; `bergfs ls %s %s` shows what there is",
 				err, terminal.Quote(s.publicSource()), terminal.Quote(existingParent(cmd, tree, name)))
 		}
@@ -53,6 +58,22 @@ func (t *treeFlags) browse(cmd *cobra.Command, args []string, use func(target) e
 		}
 		return use(target{tree: tree, path: name, node: node})
 	})
+}
+
+// undotted lets a path start with a name such as db.orders, unless the tree has that very name.
+func undotted(ctx context.Context, tree *snapshotfs.Tree, name string) string {
+	first, rest, _ := strings.Cut(name, "/")
+	namespace, _, dotted := strings.Cut(first, ".")
+	if !dotted || namespace == "" {
+		return name
+	}
+	if _, err := tree.Walk(ctx, first); !isPlainlyAbsent(err) {
+		return name
+	}
+	if _, err := tree.Walk(ctx, dottedPath(namespace)); err != nil {
+		return name
+	}
+	return path.Join(dottedPath(first), rest)
 }
 
 // isPlainlyAbsent reports a missing name for which the tree gives no cause and remedy of its own.

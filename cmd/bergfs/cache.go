@@ -15,7 +15,7 @@ func cacheCommand() *cobra.Command {
 		Long: `The cache holds what has been fetched from object storage, and the files that
 bergfs has built. All of it can be had again, so losing it costs only time.`,
 		Example: "  bergfs cache info\n  bergfs cache clear --cache-dir /scratch/bergfs",
-		Args:    cobra.NoArgs,
+		Args:    cobra.ArbitraryArgs, // so that a mistyped word gets the answer below
 		RunE:    func(*cobra.Command, []string) error { return usagef("want `cache info` or `cache clear`") },
 
 		DisableFlagsInUseLine: true,

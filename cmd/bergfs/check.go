@@ -14,7 +14,6 @@ import (
 
 	"github.com/bergfs/bergfs/cache"
 	"github.com/bergfs/bergfs/catalog"
-	"github.com/bergfs/bergfs/catalog/source"
 	"github.com/bergfs/bergfs/internal/check"
 )
 
@@ -58,7 +57,7 @@ table is checked.
 		}}
 		return s.withEmptyCache(func(c *cache.Cache) (err error) {
 			run.opts.Cache = c
-			run.catalog, err = source.Open(cmd.Context(), s.Source, source.Options{Properties: s.Properties, Moves: s.Moves, Confine: s.Confine, Cache: c})
+			run.catalog, err = s.openSource(cmd.Context(), c)
 			if err != nil {
 				return err
 			}
@@ -124,7 +123,7 @@ func (r *checkRun) named(ctx context.Context, typed string) error {
 			return r.namespace(ctx, name)
 		}
 	}
-	return fmt.Errorf("no table is named %q; give one as db/orders or db.orders (`bergfs ls` lists them)", typed)
+	return errNoTable(typed, "")
 }
 
 func (r *checkRun) lookUp(ctx context.Context, name []string) (isTable, isNamespace bool, _ error) {

@@ -15,6 +15,7 @@ import (
 	"github.com/bergfs/bergfs/internal/rowdiff"
 	"github.com/bergfs/bergfs/internal/secret"
 	"github.com/bergfs/bergfs/internal/views"
+	"github.com/bergfs/bergfs/storage"
 )
 
 // sampleRows is how many changes of each kind the report shows by default.
@@ -105,6 +106,9 @@ The exit code is 0 if nothing differs, 1 if rows or schemas do, and 2 for troubl
 }
 
 func diffArgs(cmd *cobra.Command, args []string) error {
+	if n := len(args); n == 4 && !strings.Contains(args[2]+args[3], "..") {
+		return fmt.Errorf("the two states are one argument; %s", didYouMean(args[2]+".."+args[3]))
+	}
 	if len(args) > 2 {
 		return positional("SOURCE", "TABLE", "A..B")(cmd, args)
 	}
@@ -115,7 +119,7 @@ func diffArgs(cmd *cobra.Command, args []string) error {
 // never lies in a mount.
 func inMount(typed string) bool {
 	_, _, err := findMount(typed)
-	return err == nil
+	return err == nil && storage.Scheme(typed) == "" // a URL is no path below the working directory
 }
 
 func (o diffOptions) run(cmd *cobra.Command, s settings, args []string) error {
@@ -126,10 +130,11 @@ func (o diffOptions) run(cmd *cobra.Command, s settings, args []string) error {
 			return o.show(cmd, c, d)
 		}
 		last := args[len(args)-1]
+		isRange := strings.Contains(last, "..") && !strings.HasPrefix(path.Clean(last), "../")
 		switch {
-		case len(args) == 2 && inMount(args[0]):
+		case len(args) == 2 && inMount(args[0]) && (!isRange || inMount(last)):
 			return compareDirs(cmd.Context(), c, args[0], args[1], show)
-		case strings.Contains(last, "..") && !strings.HasPrefix(path.Clean(last), "../"):
+		case isRange:
 			table := optional(args[:len(args)-1], 1)
 			return compareRange(cmd, s, c, table, last, o.key == nil && !o.noKey, show)
 		case len(args) == 2:

@@ -90,7 +90,7 @@ func export(cmd *cobra.Command, t target, to string) error {
 
 	// Some of a table's files would pass for the table, so all are staged first.
 	if err := os.MkdirAll(to, 0o777); err != nil {
-		return err
+		return fmt.Errorf("%w; choose a directory that you may write to", err)
 	}
 	staging, err := os.MkdirTemp(to, ".incomplete-")
 	if err != nil {

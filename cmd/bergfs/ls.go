@@ -30,6 +30,8 @@ func lsCommand() *cobra.Command {
 	cmd.Flags().BoolVarP(&l.long, "long", "l", false, "show mode, size in bytes, time in UTC, and link targets")
 	cmd.Flags().BoolVarP(&l.recursive, "recursive", "R", false, "list everything below, one path a line")
 	cmd.Flags().BoolVarP(&l.all, "all", "a", false, "include names that start with a dot")
+	cmd.Flags().BoolVarP(&l.human, "human-readable", "h", false, "with -l, show sizes such as 1.5 MiB")
+	cmd.Flags().Bool("help", false, "help for ls") // or cobra would want -h for it
 	explaining := cmd.Flags().Bool("explain", false, "in place of names, show what the path's filters skip at each level")
 	return browsing(cmd, func(t target) error {
 		if *explaining {
@@ -42,7 +44,7 @@ func lsCommand() *cobra.Command {
 // A lister prints listings. Like ls(1), it reports a directory that fails and
 // goes on with its neighbours.
 type lister struct {
-	long, recursive, all bool
+	long, human, recursive, all bool
 
 	out    *bufio.Writer
 	errOut io.Writer
@@ -96,6 +98,9 @@ func (l *lister) print(ctx context.Context, node snapshotfs.Node, name string) {
 	}
 	attr := node.Stat(ctx)
 	mode, size := attr.Mode.String(), strconv.FormatInt(attr.Size, 10)
+	if l.human {
+		size = formatBytes(attr.Size)
+	}
 	if attr.Inexact {
 		size = "?"
 	}

@@ -107,7 +107,7 @@ func checkNotMounted(dir string, notices io.Writer) error {
 func checkUsable(dir *os.File) error {
 	names, err := dir.Readdirnames(1)
 	if len(names) > 0 {
-		return fmt.Errorf("mount point %s is not empty (it holds %s); choose an empty directory", dir.Name(), names[0])
+		return fmt.Errorf("mount point %s is not empty (it holds %s); the order is `bergfs mount SOURCE DIR`, with an empty DIR", dir.Name(), names[0])
 	}
 	if !errors.Is(err, io.EOF) {
 		return fmt.Errorf("mount point: %w", err)

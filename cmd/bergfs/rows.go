@@ -14,6 +14,7 @@ import (
 
 	"github.com/bergfs/bergfs/iceberg"
 	"github.com/bergfs/bergfs/internal/rowfmt"
+	"github.com/bergfs/bergfs/internal/terminal"
 	"github.com/bergfs/bergfs/snapshotfs"
 )
 
@@ -71,24 +72,34 @@ func addRowFormat(cmd *cobra.Command, table rowFormat) func() (rowFormat, error)
 }
 
 func findRows(ctx context.Context, t target) (snapshotfs.Rower, error) {
-	node := t.node
-	if rower, ok := node.(snapshotfs.Rower); ok {
-		return rower, nil
-	}
-	table, err := isTable(ctx, t.tree, t.path)
-	if table {
-		node, err = t.tree.Walk(ctx, path.Join(t.path, "current"))
-	}
-	if err != nil {
-		return nil, err
-	}
-	if rower, ok := node.(snapshotfs.Rower); ok {
-		return rower, nil
+	if rower, err := rowsAt(ctx, t.tree, t.path, t.node); rower != nil || err != nil {
+		return rower, err
 	}
 	if t.path == "." {
 		return nil, errors.New("the source holds several tables; give one as PATH (`bergfs ls` lists them)")
 	}
-	return nil, fmt.Errorf("%s has no rows; give a table, a branch, a tag, a snapshot, where/FILTER, changes/A..B/added or removed, or a Parquet file (`bergfs ls` lists them)", t.path)
+	guess := guessBelow(ctx, t.tree, t.path, func(ctx context.Context, name string) bool {
+		node, _ := t.tree.Walk(ctx, name)
+		rower, _ := rowsAt(ctx, t.tree, name, node)
+		return rower != nil
+	})
+	if guess != "" {
+		return nil, fmt.Errorf("%s is not a table or a directory of rows; give one in it, such as %s", t.path, terminal.Quote(guess))
+	}
+	return nil, fmt.Errorf("%s is not a table or a directory of rows; give a table, a branch, a tag, a snapshot, where/FILTER, changes/A..B/added or removed, or a Parquet file", t.path)
+}
+
+// rowsAt returns the rows that a node stands for, or nil.
+func rowsAt(ctx context.Context, tree *snapshotfs.Tree, name string, node snapshotfs.Node) (snapshotfs.Rower, error) {
+	if rower, ok := node.(snapshotfs.Rower); ok {
+		return rower, nil
+	}
+	table, err := isTable(ctx, tree, name)
+	if table {
+		node, err = tree.Walk(ctx, path.Join(name, "current"))
+	}
+	rower, _ := node.(snapshotfs.Rower)
+	return rower, err
 }
 
 // printRows reads no further than the limit, so a fault beyond it is not met.

@@ -186,7 +186,7 @@ func (s settings) withCache(use func(*cache.Cache) error) error {
 func (s settings) withTreeIn(ctx context.Context, c *cache.Cache, log *slog.Logger, use func(*snapshotfs.Tree) error) (err error) {
 	closeAtEnd := func(closer func() error) { err = errors.Join(err, closer()) }
 
-	cat, err := source.Open(ctx, s.Source, source.Options{Properties: s.Properties, Moves: s.Moves, Confine: s.Confine, Cache: c})
+	cat, err := s.openSource(ctx, c)
 	if err != nil {
 		return err
 	}

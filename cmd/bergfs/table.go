@@ -4,9 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
+	"slices"
 	"strings"
 
 	"github.com/bergfs/bergfs/internal/names"
+	"github.com/bergfs/bergfs/internal/terminal"
 	"github.com/bergfs/bergfs/snapshotfs"
 )
 
@@ -19,11 +22,8 @@ const tableHelp = `TABLE is a table's path in the tree (db/orders) or its name i
 // a dotted name, since names may have dots in them.
 func findTable(ctx context.Context, tree *snapshotfs.Tree, typed string) (string, error) {
 	asPath := treePath(typed)
-	parts := strings.Split(asPath, ".")
-	for i, part := range parts {
-		parts[i] = names.Escape(part)
-	}
-	for _, name := range []string{asPath, strings.Join(parts, "/")} {
+	spellings := []string{asPath, dottedPath(asPath)}
+	for _, name := range spellings {
 		if found, err := isTable(ctx, tree, name); found || err != nil {
 			return name, err
 		}
@@ -34,7 +34,41 @@ func findTable(ctx context.Context, tree *snapshotfs.Tree, typed string) (string
 	if asPath == "." {
 		return "", errors.New("the source holds several tables; give one as TABLE, such as db.orders (`bergfs ls` lists them)")
 	}
-	return "", fmt.Errorf("no table is named %q; give one as db/orders or db.orders (`bergfs ls` lists them)", typed)
+	fits := func(ctx context.Context, name string) bool {
+		found, _ := isTable(ctx, tree, name)
+		return found
+	}
+	for _, name := range slices.Compact(spellings) {
+		guess := guessPath(ctx, tree, name)
+		if guess == "" {
+			continue
+		}
+		if table := guessBelow(ctx, tree, guess, fits); table != "" && guess == name {
+			return "", fmt.Errorf("%s is a namespace; give one of its tables, such as %s", name, terminal.Quote(table))
+		}
+		for ; guess != "."; guess = path.Dir(guess) {
+			if fits(ctx, guess) {
+				return "", errNoTable(typed, guess)
+			}
+		}
+	}
+	return "", errNoTable(typed, "")
+}
+
+// dottedPath turns a name such as db.orders into its path.
+func dottedPath(name string) string {
+	parts := strings.Split(name, ".")
+	for i, part := range parts {
+		parts[i] = names.Escape(part)
+	}
+	return strings.Join(parts, "/")
+}
+
+func errNoTable(typed, guess string) error {
+	if guess != "" {
+		return fmt.Errorf("no table is named %q; %s", typed, didYouMean(guess))
+	}
+	return fmt.Errorf("no table is named %q; give one as NAMESPACE.TABLE or NAMESPACE/TABLE (`bergfs ls` lists them)", typed)
 }
 
 func isTable(ctx context.Context, tree *snapshotfs.Tree, name string) (bool, error) {

@@ -1,0 +1,156 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/bergfs/bergfs/internal/terminal"
+	"github.com/bergfs/bergfs/snapshotfs"
+)
+
+// A guess only improves an error, so it may not cost much.
+const (
+	guessTimeout = 3 * time.Second
+	guessBreadth = 16 // subdirectories that it looks into
+)
+
+// closest returns the name that typed is most likely a slip for, or "".
+func closest(typed string, names []string) string {
+	want := []rune(strings.ToLower(typed))
+	best, least := "", min(len(want)/3, 2)+1
+	for _, name := range names {
+		have := []rune(strings.ToLower(name))
+		if max(len(have)-len(want), len(want)-len(have)) >= least {
+			continue
+		}
+		if n := slips(want, have); n < least {
+			best, least = name, n
+		}
+	}
+	return best
+}
+
+// slips counts the letters to add, drop, change or swap to make b of a.
+func slips(a, b []rune) int {
+	d := make([][]int, len(a)+1)
+	for i := range d {
+		d[i] = make([]int, len(b)+1)
+		for j := range d[i] {
+			switch {
+			case i == 0 || j == 0:
+				d[i][j] = i + j
+			case a[i-1] == b[j-1]:
+				d[i][j] = d[i-1][j-1]
+			case i > 1 && j > 1 && a[i-1] == b[j-2] && a[i-2] == b[j-1]:
+				d[i][j] = 1 + min(d[i-1][j], d[i][j-1], d[i-2][j-2])
+			default:
+				d[i][j] = 1 + min(d[i-1][j], d[i][j-1], d[i-1][j-1])
+			}
+		}
+	}
+	return d[len(a)][len(b)]
+}
+
+// didYouMean is the end of a message.
+func didYouMean(guess string) string { return "did you mean " + terminal.Quote(guess) + "?" }
+
+// suggestFlag adds the flag that was probably meant to the error of an unknown one.
+func suggestFlag(cmd *cobra.Command, err error) error {
+	unknown, ok := errors.AsType[*pflag.NotExistError](err)
+	if !ok {
+		return err
+	}
+	typed := unknown.GetSpecifiedName()
+	if oneDash := unknown.GetSpecifiedShortnames(); oneDash != "" {
+		typed, _, _ = strings.Cut(oneDash, "=")
+		err = fmt.Errorf("unknown flag: -%s", typed) // without its value, which may be a secret
+	}
+	var names, longer []string
+	cmd.Flags().VisitAll(func(f *pflag.Flag) {
+		names = append(names, f.Name)
+		if len(typed) > 2 && strings.HasPrefix(f.Name, typed) {
+			longer = append(longer, f.Name)
+		}
+	})
+	guess := closest(typed, names)
+	if guess == "" && len(longer) == 1 {
+		guess = longer[0]
+	}
+	if guess == "" {
+		return err
+	}
+	return fmt.Errorf("%w; %s", err, didYouMean("--"+guess))
+}
+
+// guessPath returns a path that the tree has and that name is likely a slip for, or "".
+func guessPath(ctx context.Context, tree *snapshotfs.Tree, name string) string {
+	ctx, cancel := context.WithTimeout(ctx, guessTimeout)
+	defer cancel()
+	guess := "."
+	for element := range strings.SplitSeq(name, "/") {
+		if guess = guessChild(ctx, tree, guess, element); guess == "" {
+			break
+		}
+	}
+	return guess
+}
+
+// guessChild allows for a misspelt name, and for a level that was left out, as
+// in orders for db/orders or launch for tags/launch.
+func guessChild(ctx context.Context, tree *snapshotfs.Tree, dir, name string) string {
+	for _, guess := range []string{path.Join(dir, name), path.Join(dir, "where", name)} {
+		if _, err := tree.Walk(ctx, guess); err == nil {
+			return guess
+		}
+	}
+	below := subdirectories(ctx, tree, dir)
+	if near := closest(name, below); near != "" {
+		return path.Join(dir, near)
+	}
+	for _, level := range below[:min(len(below), guessBreadth)] {
+		guess := path.Join(dir, level, name)
+		if _, err := tree.Walk(ctx, guess); err == nil {
+			return guess
+		}
+	}
+	return ""
+}
+
+// guessBelow returns a path just below dir that fits, or "".
+func guessBelow(ctx context.Context, tree *snapshotfs.Tree, dir string, fits func(context.Context, string) bool) string {
+	ctx, cancel := context.WithTimeout(ctx, guessTimeout)
+	defer cancel()
+	below := subdirectories(ctx, tree, dir)
+	for _, name := range below[:min(len(below), guessBreadth)] {
+		if guess := path.Join(dir, name); fits(ctx, guess) {
+			return guess
+		}
+	}
+	return ""
+}
+
+// subdirectories lists the directories and links in dir, if it can. It leaves
+// a data directory unplanned, since that has none.
+func subdirectories(ctx context.Context, tree *snapshotfs.Tree, dir string) []string {
+	node, _ := tree.Walk(ctx, dir)
+	d, isDir := node.(snapshotfs.Dir)
+	if _, isData := node.(snapshotfs.Rower); !isDir || isData {
+		return nil
+	}
+	entries, _ := d.List(ctx)
+	var names []string
+	for _, e := range entries {
+		if e.Type&(fs.ModeDir|fs.ModeSymlink) != 0 && !strings.HasPrefix(e.Name, ".") {
+			names = append(names, e.Name)
+		}
+	}
+	return names
+}
