@@ -8,7 +8,8 @@
 //	├── snapshots/<id>/*.parquet
 //	├── as-of/<time> -> ../snapshots/<id>
 //	├── changes/<from>..<to>/        added/, removed/ and summary.json
-//	└── metadata/                    JSON views
+//	├── metadata/                    JSON views
+//	└── explorer.html                a page that shows all of it
 //	.bergfs/status.json
 //
 // A branch, a tag or a snapshot also answers two names that it does not list:

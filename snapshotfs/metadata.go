@@ -36,6 +36,9 @@ func (d metadataDir) children(ctx context.Context) (children, error) {
 }
 
 func (d metadataDir) Lookup(ctx context.Context, name string) (Node, error) {
+	if name == explorerDirName {
+		return explorerDir{d.sub(name)}, nil
+	}
 	c, err := d.children(ctx)
 	if err != nil {
 		return nil, err

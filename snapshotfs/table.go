@@ -58,6 +58,8 @@ func (t *table) children() children {
 		"as-of":     asOfDir{t.part("as-of")},
 		"changes":   changesDir{t.part("changes")},
 		"metadata":  metadataDir{t.part("metadata")},
+
+		explorerPageName: explorerPage{t.child(explorerPageName)},
 	}
 }
 

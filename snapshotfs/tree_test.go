@@ -58,7 +58,7 @@ func TestLayout(t *testing.T) {
 	for dir, want := range map[string][]string{
 		".":                  {".bergfs", "db"},
 		"db":                 {"events", "orders"},
-		"db/orders":          {"as-of", "branches", "changes", "current", "metadata", "snapshots", "tags"},
+		"db/orders":          {"as-of", "branches", "changes", "current", "explorer.html", "metadata", "snapshots", "tags"},
 		"db/orders/branches": {"audit", "main"},
 		"db/orders/tags":     {"launch"},
 		"db/orders/metadata": {"log.json", "snapshots", "table.json"},
@@ -73,7 +73,7 @@ func TestSingleTableIsTheRoot(t *testing.T) {
 	l := newLake(t)
 	l.commit("", "orders", vLatest)
 	m := l.mount()
-	equal(t, "root", m.names("."), []string{".bergfs", "as-of", "branches", "changes", "current", "metadata", "snapshots", "tags"})
+	equal(t, "root", m.names("."), []string{".bergfs", "as-of", "branches", "changes", "current", "explorer.html", "metadata", "snapshots", "tags"})
 	equal(t, "files", len(m.names("current")), 9)
 }
 

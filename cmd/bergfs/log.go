@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/bergfs/bergfs/iceberg"
+	"github.com/bergfs/bergfs/internal/history"
 	"github.com/bergfs/bergfs/internal/secret"
 	"github.com/bergfs/bergfs/snapshotfs"
 	"github.com/bergfs/bergfs/storage"
@@ -52,7 +53,7 @@ in UTC, operations, and the row counts that each writer recorded.
 				return err
 			}
 			printWarnings(cmd, danglingRefs(m))
-			commits := history(m)
+			commits := history.Of(m)
 			commits = commits[:min(rowLimit(len(commits)), limit)]
 			if *asJSON {
 				return printJSON(cmd.OutOrStdout(), logEntries(commits))
@@ -115,7 +116,7 @@ type logEntry struct {
 	Summary         map[string]string `json:"summary"`
 }
 
-func logEntries(commits []*commit) []logEntry {
+func logEntries(commits []*history.Commit) []logEntry {
 	const milliseconds = "2006-01-02T15:04:05.000Z"
 	orNull := func(s string) *string {
 		if s == "" {
@@ -127,24 +128,24 @@ func logEntries(commits []*commit) []logEntry {
 	for i, c := range commits {
 		e := logEntry{
 			ID:              strconv.FormatInt(c.ID, 10),
-			ParentExpired:   c.parentExpired(),
+			ParentExpired:   c.ParentExpired(),
 			Time:            c.Time.UTC().Format(milliseconds),
 			Operation:       orNull(c.Operation),
-			Branches:        append([]string{}, c.branches...),
-			Tags:            append([]string{}, c.tags...),
-			State:           orNull(c.state),
+			Branches:        append([]string{}, c.Branches...),
+			Tags:            append([]string{}, c.Tags...),
+			State:           orNull(c.State),
 			RolledBackTo:    []string{},
-			AddedRows:       c.counter("added-records"),
-			RemovedRows:     c.counter("deleted-records"),
-			PositionDeletes: c.counter("added-position-deletes"),
-			EqualityDeletes: c.counter("added-equality-deletes"),
-			LiveRows:        c.liveRows(),
+			AddedRows:       c.Counter("added-records"),
+			RemovedRows:     c.Counter("deleted-records"),
+			PositionDeletes: c.Counter("added-position-deletes"),
+			EqualityDeletes: c.Counter("added-equality-deletes"),
+			LiveRows:        c.LiveRows(),
 			Summary:         secret.Properties(c.Summary),
 		}
 		if c.ParentID != nil {
 			e.ParentID = orNull(strconv.FormatInt(*c.ParentID, 10))
 		}
-		for _, at := range c.rollbacks {
+		for _, at := range c.Rollbacks {
 			e.RolledBackTo = append(e.RolledBackTo, at.UTC().Format(milliseconds))
 		}
 		entries[i] = e

@@ -13,6 +13,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/bergfs/bergfs/internal/graph"
+	"github.com/bergfs/bergfs/internal/history"
 	"github.com/bergfs/bergfs/internal/terminal"
 )
 
@@ -23,12 +24,12 @@ const operationWidth = len("overwrite")
 type logLine struct{ margin, text string }
 
 // drawLog prints commits, which are newest first, with their columns aligned.
-func drawLog(w io.Writer, commits []*commit, p palette) error {
+func drawLog(w io.Writer, commits []*history.Commit, p palette) error {
 	idWidth := 0
-	lastOrphan := map[int64]*commit{} // an expired parent is drawn below its last child
+	lastOrphan := map[int64]*history.Commit{} // an expired parent is drawn below its last child
 	for _, c := range commits {
 		idWidth = max(idWidth, len(strconv.FormatInt(c.ID, 10)))
-		if c.parentExpired() {
+		if c.ParentExpired() {
 			lastOrphan[*c.ParentID] = c
 		}
 	}
@@ -48,7 +49,7 @@ func drawLog(w io.Writer, commits []*commit, p palette) error {
 	}
 	for _, c := range commits {
 		add(g.Add(c.ID, c.ParentID, '*'), p.describe(c, idWidth))
-		if c.parentExpired() && lastOrphan[*c.ParentID] == c {
+		if c.ParentExpired() && lastOrphan[*c.ParentID] == c {
 			add(g.Add(*c.ParentID, nil, '~'), p.paint("2", fmt.Sprintf("%-*d  expired", idWidth, *c.ParentID)))
 		}
 	}
@@ -60,12 +61,12 @@ func drawLog(w io.Writer, commits []*commit, p palette) error {
 	return out.Flush()
 }
 
-func (p palette) describe(c *commit, idWidth int) string {
+func (p palette) describe(c *history.Commit, idWidth int) string {
 	var refs []string
-	for _, name := range c.branches {
+	for _, name := range c.Branches {
 		refs = append(refs, p.paint("1;36", name))
 	}
-	for _, name := range c.tags {
+	for _, name := range c.Tags {
 		refs = append(refs, p.paint("1;33", "tag: "+name))
 	}
 	fields := []string{
@@ -77,14 +78,14 @@ func (p palette) describe(c *commit, idWidth int) string {
 	if refs != nil {
 		fields = append(fields, "("+strings.Join(refs, ", ")+")")
 	}
-	if notes := c.notes(); notes != nil {
+	if notes := c.Notes(); notes != nil {
 		fields = append(fields, p.paint("35", "["+strings.Join(notes, "; ")+"]"))
 	}
 	return strings.Join(slices.DeleteFunc(fields, func(s string) bool { return s == "" }), "  ")
 }
 
 // counts gives what the writer recorded, as in "+43 -54 rows".
-func (p palette) counts(c *commit) []string {
+func (p palette) counts(c *history.Commit) []string {
 	var counts []string
 	for _, kind := range []struct{ noun, added, removed string }{
 		{"row", "added-records", "deleted-records"},
@@ -94,7 +95,7 @@ func (p palette) counts(c *commit) []string {
 		var words []string
 		noun := kind.noun
 		for _, side := range []struct{ sign, style, property string }{{"+", "32", kind.added}, {"-", "31", kind.removed}} {
-			if n := c.counter(side.property); n != nil && *n > 0 {
+			if n := c.Counter(side.property); n != nil && *n > 0 {
 				words = append(words, p.paint(side.style, side.sign+humanize.Comma(*n)))
 				if *n > 1 {
 					noun = kind.noun + "s"
@@ -105,25 +106,8 @@ func (p palette) counts(c *commit) []string {
 			counts = append(counts, strings.Join(append(words, noun), " "))
 		}
 	}
-	if n := c.liveRows(); n != nil {
+	if n := c.LiveRows(); n != nil {
 		counts = append(counts, humanize.Comma(*n)+" in all")
 	}
 	return counts
-}
-
-// notes says what the graph alone does not.
-func (c *commit) notes() []string {
-	var notes []string
-	if c.state == staged {
-		notes = append(notes, staged+", wap.id "+c.Summary["wap.id"])
-	} else if c.state != "" {
-		notes = append(notes, c.state)
-	}
-	if c.pickedAs != nil {
-		notes = append(notes, fmt.Sprintf("cherry-picked as %d", c.pickedAs.ID))
-	}
-	for _, at := range c.rollbacks {
-		notes = append(notes, "main rolled back to here at "+at.UTC().Format(time.DateTime))
-	}
-	return notes
 }

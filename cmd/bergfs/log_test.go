@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/bergfs/bergfs/iceberg"
+	"github.com/bergfs/bergfs/internal/history"
 )
 
 // chain returns a table whose snapshots 1 to n have the given parents, 0 for none.
@@ -26,7 +27,7 @@ func TestLogColoursAreOursAlone(t *testing.T) {
 	m := chain(1, func(int64) int64 { return 0 })
 	m.Refs["\x1b[2J"] = iceberg.Ref{SnapshotID: 1, IsTag: true}
 	var got strings.Builder
-	if err := drawLog(&got, history(m), true); err != nil {
+	if err := drawLog(&got, history.Of(m), true); err != nil {
 		t.Fatal(err)
 	}
 	const want = "* \x1b[33m1\x1b[0m  0001-01-01 00:00:00  -          \x1b[32m+1\x1b[0m row  " +
@@ -41,12 +42,12 @@ func TestHistoryPutsChildrenFirst(t *testing.T) {
 		"listed backwards": func(id int64) int64 { return (id + 1) % 5 },
 		"a cycle":          func(id int64) int64 { return id%4 + 1 },
 	} {
-		commits := history(chain(4, parentOf))
+		commits := history.Of(chain(4, parentOf))
 		if len(commits) != 4 {
 			t.Fatalf("%s: %d commits, want 4", name, len(commits))
 		}
 		for i, c := range commits[:3] {
-			if c.parent != commits[i+1] {
+			if *c.ParentID != commits[i+1].ID {
 				t.Errorf("%s: %d is followed by %d, which is not its parent", name, c.ID, commits[i+1].ID)
 			}
 		}
@@ -56,7 +57,7 @@ func TestHistoryPutsChildrenFirst(t *testing.T) {
 func BenchmarkLog(b *testing.B) {
 	m := chain(10_000, func(id int64) int64 { return id - 1 })
 	for b.Loop() {
-		if err := drawLog(io.Discard, history(m), true); err != nil {
+		if err := drawLog(io.Discard, history.Of(m), true); err != nil {
 			b.Fatal(err)
 		}
 	}

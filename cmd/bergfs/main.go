@@ -111,7 +111,7 @@ Each table is a directory:
 		root.AddCommand(commands...)
 	}
 	addGroup("Mounts:", mountCommand(), unmountCommand(), statusCommand(), warmCommand(), demoCommand())
-	addGroup("Without a mount:", lsCommand(), catCommand(), rowsCommand(), logCommand(), diffCommand(), checkCommand(), exportCommand(), cacheCommand())
+	addGroup("Without a mount:", lsCommand(), catCommand(), rowsCommand(), logCommand(), diffCommand(), exploreCommand(), checkCommand(), exportCommand(), cacheCommand())
 	root.AddCommand(serveCommand(), manualCommand())
 	return root
 }

@@ -5,6 +5,7 @@ import (
 	"io"
 	"iter"
 	"slices"
+	"strconv"
 
 	"github.com/bergfs/bergfs/iceberg"
 )
@@ -33,7 +34,7 @@ type deleteFile struct {
 // Files writes the files of a data directory, given by name, with columns
 // named as in schema s.
 func Files(w io.Writer, m *iceberg.Metadata, s *iceberg.Schema, files iter.Seq2[string, iceberg.Task]) error {
-	cs := newColumns(m, s)
+	cs := NewColumns(m, s)
 	return writeArray(w, func(add func(file) error) error {
 		for name, task := range files {
 			e := task.Data
@@ -50,7 +51,7 @@ func Files(w io.Writer, m *iceberg.Metadata, s *iceberg.Schema, files iter.Seq2[
 				Deletes:    make([]deleteFile, len(task.Deletes)),
 			}
 			for i, d := range task.Deletes {
-				f.Deletes[i] = deleteFile{deleteKind(d), d.Path, d.RecordCount, d.Seq, scopeOf(d, cs)}
+				f.Deletes[i] = deleteFile{DeleteKind(d), d.Path, d.RecordCount, d.Seq, scopeOf(d, cs)}
 			}
 			if err := add(f); err != nil {
 				return err
@@ -60,7 +61,8 @@ func Files(w io.Writer, m *iceberg.Metadata, s *iceberg.Schema, files iter.Seq2[
 	})
 }
 
-func deleteKind(e *iceberg.Entry) string {
+// DeleteKind is "position", "vector" or "equality".
+func DeleteKind(e *iceberg.Entry) string {
 	switch {
 	case e.Content == iceberg.EqualityDeletes:
 		return "equality"
@@ -97,23 +99,16 @@ type partitionTotal struct {
 // Partitions writes totals for each partition of a data directory, by spec and
 // then in the order of the files' names.
 func Partitions(w io.Writer, files iter.Seq2[string, iceberg.Task]) error {
-	type key struct {
-		spec  int
-		tuple string
-	}
 	var totals []*partitionTotal
-	byKey := map[key]*partitionTotal{}
-	var tuple []byte
+	byKey := map[string]*partitionTotal{}
+	var key []byte
 	for _, task := range files {
 		e := task.Data
-		tuple = tuple[:0]
-		for i, v := range e.Partition {
-			tuple = append(iceberg.AppendJSON(tuple, e.Spec.Fields[i].Type, v), ',')
-		}
-		total := byKey[key{e.Spec.ID, string(tuple)}]
+		key = AppendPartitionKey(key[:0], e)
+		total := byKey[string(key)]
 		if total == nil {
 			total = &partitionTotal{SpecID: e.Spec.ID, Partition: partition(e)}
-			byKey[key{e.Spec.ID, string(tuple)}] = total
+			byKey[string(key)] = total
 			totals = append(totals, total)
 		}
 		total.Files++
@@ -125,4 +120,13 @@ func Partitions(w io.Writer, files iter.Seq2[string, iceberg.Task]) error {
 	}
 	slices.SortStableFunc(totals, func(a, b *partitionTotal) int { return cmp.Compare(a.SpecID, b.SpecID) })
 	return writeEach(w, totals, func(t *partitionTotal) *partitionTotal { return t })
+}
+
+// AppendPartitionKey appends bytes that are equal for the files of one partition.
+func AppendPartitionKey(key []byte, e *iceberg.Entry) []byte {
+	key = strconv.AppendInt(key, int64(e.Spec.ID), 10)
+	for i, v := range e.Partition {
+		key = iceberg.AppendJSON(append(key, ','), e.Spec.Fields[i].Type, v)
+	}
+	return key
 }

@@ -103,11 +103,11 @@ type deleteScope struct {
 	ContentBytes    *int64   `json:"content_bytes,omitempty"`
 }
 
-func scopeOf(e *iceberg.Entry, cs *columns) deleteScope {
+func scopeOf(e *iceberg.Entry, cs *Columns) deleteScope {
 	if e.Delete == nil {
 		return deleteScope{}
 	}
-	scope := deleteScope{EqualityColumns: cs.equality(e), ReferencedPath: e.Delete.ReferencedPath}
+	scope := deleteScope{EqualityColumns: cs.Equality(e), ReferencedPath: e.Delete.ReferencedPath}
 	if e.Format == iceberg.Puffin {
 		scope.ContentOffset, scope.ContentBytes = &e.Delete.ContentOffset, &e.Delete.ContentSize
 	}
@@ -126,7 +126,7 @@ type columnStats struct {
 
 // Manifest writes a manifest's entries, with columns named as in schema s.
 func Manifest(w io.Writer, m *iceberg.Metadata, s *iceberg.Schema, entries iter.Seq2[iceberg.Entry, error]) error {
-	cs := newColumns(m, s)
+	cs := NewColumns(m, s)
 	return writeArray(w, func(add func(entry) error) error {
 		for e, err := range entries {
 			if err != nil {
@@ -140,7 +140,7 @@ func Manifest(w io.Writer, m *iceberg.Metadata, s *iceberg.Schema, entries iter.
 	})
 }
 
-func entryOf(e *iceberg.Entry, cs *columns) entry {
+func entryOf(e *iceberg.Entry, cs *Columns) entry {
 	out := entry{
 		Status:       e.Status.String(),
 		SnapshotID:   formatID(e.SnapshotID),

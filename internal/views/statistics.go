@@ -30,7 +30,7 @@ type blob struct {
 
 // Statistics writes a snapshot's Puffin files, with columns named as in schema s.
 func Statistics(w io.Writer, m *iceberg.Metadata, s *iceberg.Schema, files []*statistics.Puffin) error {
-	cs := newColumns(m, s)
+	cs := NewColumns(m, s)
 	return writeEach(w, files, func(f *statistics.Puffin) statisticsFile {
 		out := statisticsFile{f.Path, f.SizeBytes, secret.Properties(f.Properties), make([]blob, len(f.Blobs))}
 		for i, b := range f.Blobs {

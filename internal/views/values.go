@@ -75,20 +75,21 @@ var reservedColumns = map[int]column{
 	2147483539: {"_last_updated_sequence_number", iceberg.Type{Kind: iceberg.Long}},
 }
 
-// columns names field ids as one schema does. A name that would be ambiguous,
+// Columns names field ids as one schema does. A name that would be ambiguous,
 // such as that of a dropped column, is followed by "#" and the id.
-type columns struct {
+type Columns struct {
 	table  *iceberg.Metadata
 	schema *iceberg.Schema
 	byID   map[int]column
 	taken  map[string]bool
 }
 
-func newColumns(m *iceberg.Metadata, s *iceberg.Schema) *columns {
-	return &columns{table: m, schema: s, byID: map[int]column{}, taken: map[string]bool{}}
+// NewColumns returns the columns of table m, named as in schema s.
+func NewColumns(m *iceberg.Metadata, s *iceberg.Schema) *Columns {
+	return &Columns{table: m, schema: s, byID: map[int]column{}, taken: map[string]bool{}}
 }
 
-func (cs *columns) get(id int) column {
+func (cs *Columns) get(id int) column {
 	if c, ok := cs.byID[id]; ok {
 		return c
 	}
@@ -111,8 +112,25 @@ func (cs *columns) get(id int) column {
 	return c
 }
 
-// equality names the key columns of an equality delete file.
-func (cs *columns) equality(e *iceberg.Entry) []string {
+// Name returns the name of a field.
+func (cs *Columns) Name(id int) string { return cs.get(id).name }
+
+// Bound spells a bound of a field as a view does, but without JSON's quotes. It
+// is nil if the bound was not recorded.
+func (cs *Columns) Bound(id int, b []byte) *string {
+	if b == nil {
+		return nil
+	}
+	encoded, _ := json.Marshal(cs.get(id).bound(b)) // Every bound encodes.
+	var unquoted string
+	if json.Unmarshal(encoded, &unquoted) != nil {
+		unquoted = string(encoded)
+	}
+	return &unquoted
+}
+
+// Equality names the key columns of an equality delete file.
+func (cs *Columns) Equality(e *iceberg.Entry) []string {
 	if e.Content != iceberg.EqualityDeletes {
 		return nil
 	}

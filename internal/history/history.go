@@ -1,7 +1,10 @@
-package main
+// Package history arranges a table's snapshots by descent, and works out from
+// the refs and the snapshot log which were staged, picked or rolled back.
+package history
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -17,37 +20,37 @@ const (
 	unreferenced = "unreferenced" // never current, and no branch or tag leads to it
 )
 
-// A commit is a snapshot and its place in the table's history.
-type commit struct {
+// A Commit is a snapshot and its place in the table's history.
+type Commit struct {
 	*iceberg.Snapshot
-	parent *commit // nil if there is none, or it has expired
+	parent *Commit // nil if there is none, or it has expired
 	rank   int     // above its parent's
 
-	branches, tags []string
-	state          string      // one of the constants above, or ""
-	rollbacks      []time.Time // when main was moved back to it
-	pickedAs       *commit     // its copy, if it was cherry-picked
+	Branches, Tags []string
+	State          string      // one of the constants above, or ""
+	Rollbacks      []time.Time // when main was moved back to it
+	pickedAs       *Commit     // its copy, if it was cherry-picked
 }
 
-// history returns a table's snapshots, newest first, and children before their
+// Of returns a table's snapshots, newest first, and children before their
 // parent even if the writers' clocks disagree.
-func history(m *iceberg.Metadata) []*commit {
+func Of(m *iceberg.Metadata) []*Commit {
 	commits, byID := lineage(m)
-	reached := map[*commit]bool{}
+	reached := map[*Commit]bool{}
 	for _, name := range slices.Sorted(maps.Keys(m.Refs)) {
 		ref := m.Refs[name]
 		c := byID[ref.SnapshotID]
 		switch {
 		case c == nil:
 		case ref.IsTag:
-			c.tags = append(c.tags, name)
+			c.Tags = append(c.Tags, name)
 		default:
-			c.branches = append(c.branches, name)
+			c.Branches = append(c.Branches, name)
 		}
 		reach(c, reached)
 	}
 
-	var previous *commit
+	var previous *Commit
 	for _, entry := range m.SnapshotLog {
 		c := byID[entry.SnapshotID]
 		reach(c, reached)
@@ -56,7 +59,7 @@ func history(m *iceberg.Metadata) []*commit {
 	}
 	if main, ok := m.Refs["main"]; ok {
 		for c := byID[main.SnapshotID]; c != nil; c = c.parent {
-			c.state = "" // a rollback can be undone
+			c.State = "" // a rollback can be undone
 		}
 	}
 
@@ -67,9 +70,9 @@ func history(m *iceberg.Metadata) []*commit {
 		switch {
 		case reached[c]:
 		case c.Summary["wap.id"] != "":
-			c.state = staged
+			c.State = staged
 		default:
-			c.state = unreferenced
+			c.State = unreferenced
 		}
 	}
 	slices.Reverse(commits)
@@ -78,15 +81,15 @@ func history(m *iceberg.Metadata) []*commit {
 
 // lineage links the snapshots to their parents and returns them oldest first.
 // A cycle, which only damaged metadata has, is cut.
-func lineage(m *iceberg.Metadata) (commits []*commit, byID map[int64]*commit) {
-	byID = make(map[int64]*commit, len(m.Snapshots))
+func lineage(m *iceberg.Metadata) (commits []*Commit, byID map[int64]*Commit) {
+	byID = make(map[int64]*Commit, len(m.Snapshots))
 	oldestFirst := slices.SortedStableFunc(slices.Values(m.Snapshots), func(a, b *iceberg.Snapshot) int {
 		return cmp.Or(cmp.Compare(a.Seq, b.Seq), a.Time.Compare(b.Time))
 	})
 	for _, s := range oldestFirst {
 		first := len(commits)
 		for s != nil && byID[s.ID] == nil {
-			byID[s.ID] = &commit{Snapshot: s}
+			byID[s.ID] = &Commit{Snapshot: s}
 			commits = append(commits, byID[s.ID])
 			if s.ParentID == nil {
 				break
@@ -107,7 +110,7 @@ func lineage(m *iceberg.Metadata) (commits []*commit, byID map[int64]*commit) {
 }
 
 // reach adds c and its ancestors to a set.
-func reach(c *commit, set map[*commit]bool) {
+func reach(c *Commit, set map[*Commit]bool) {
 	for ; c != nil && !set[c]; c = c.parent {
 		set[c] = true
 	}
@@ -115,7 +118,7 @@ func reach(c *commit, set map[*commit]bool) {
 
 // moveMain marks what main left behind in one step of the snapshot log. With no
 // common ancestor on record, a gap left by expiry would pass for a rollback.
-func moveMain(from, to *commit, at time.Time) {
+func moveMain(from, to *Commit, at time.Time) {
 	a, b := from, to
 	for a != b {
 		switch {
@@ -128,18 +131,18 @@ func moveMain(from, to *commit, at time.Time) {
 		}
 	}
 	if a == to && from != to {
-		to.rollbacks = append(to.rollbacks, at)
+		to.Rollbacks = append(to.Rollbacks, at)
 	}
 	for c := from; c != a; c = c.parent {
-		c.state = rolledBack
+		c.State = rolledBack
 	}
 }
 
-// parentExpired reports whether c names a parent that is not on record.
-func (c *commit) parentExpired() bool { return c.ParentID != nil && c.parent == nil }
+// ParentExpired reports whether c names a parent that is not on record.
+func (c *Commit) ParentExpired() bool { return c.ParentID != nil && c.parent == nil }
 
-// counter returns a number from the summary, or nil if the writer left it out.
-func (c *commit) counter(property string) *int64 {
+// Counter returns a number from the summary, or nil if the writer left it out.
+func (c *Commit) Counter(property string) *int64 {
 	n, err := strconv.ParseInt(c.Summary[property], 10, 64)
 	if err != nil || n < 0 {
 		return nil
@@ -147,13 +150,30 @@ func (c *commit) counter(property string) *int64 {
 	return &n
 }
 
-// liveRows returns the number of rows, if the summary tells: its total counts
+// LiveRows returns the number of rows, if the summary tells: its total counts
 // the rows that delete files remove, too.
-func (c *commit) liveRows() *int64 {
+func (c *Commit) LiveRows() *int64 {
 	for _, property := range []string{"total-delete-files", "total-position-deletes", "total-equality-deletes"} {
-		if n := c.counter(property); n != nil && *n > 0 {
+		if n := c.Counter(property); n != nil && *n > 0 {
 			return nil
 		}
 	}
-	return c.counter("total-records")
+	return c.Counter("total-records")
+}
+
+// Notes says what the graph alone does not.
+func (c *Commit) Notes() []string {
+	var notes []string
+	if c.State == staged {
+		notes = append(notes, staged+", wap.id "+c.Summary["wap.id"])
+	} else if c.State != "" {
+		notes = append(notes, c.State)
+	}
+	if c.pickedAs != nil {
+		notes = append(notes, fmt.Sprintf("cherry-picked as %d", c.pickedAs.ID))
+	}
+	for _, at := range c.Rollbacks {
+		notes = append(notes, "main rolled back to here at "+at.UTC().Format(time.DateTime))
+	}
+	return notes
 }

@@ -1,0 +1,110 @@
+package main
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"github.com/bergfs/bergfs/snapshotfs"
+)
+
+func exploreCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "explore SOURCE [TABLE] -o FILE",
+		Short: "Write a table's explorer.html as one file to share",
+		Long: `Write a page that shows a table's snapshots, manifests, files, schemas and
+health. It is the explorer.html of a mount, as one file that needs no mount, no
+server and no network. A large table is summarised, and the page says where.
+
+The file holds no rows, but it does hold partition values and each file's least
+and greatest value of every column.
+
+` + tableHelp,
+		Example: `  bergfs explore ./warehouse db.orders -o orders.html
+  bergfs explore s3://lake/db/orders -o - | gzip > orders.html.gz`,
+		Args: positional("SOURCE", "[TABLE]"),
+	}
+	flags := addSourceFlags(cmd)
+	cmd.ValidArgsFunction = completeTreePath(flags)
+	output := cmd.Flags().StringP("output", "o", "", "the `FILE` to write, or - for standard output")
+
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		file, err := outputFile(*output)
+		if err != nil {
+			return err
+		}
+		s, err := flags.settings(args[0])
+		if err != nil {
+			return err
+		}
+		return s.withTree(cmd.Context(), slog.New(slog.DiscardHandler), func(tree *snapshotfs.Tree) error {
+			table, err := findTable(cmd.Context(), tree, optional(args, 1))
+			if err != nil {
+				return err
+			}
+			var page bytes.Buffer // whole, so that a failure leaves an earlier file alone
+			coverage, err := tree.WriteExplorer(cmd.Context(), &page, table)
+			if err != nil {
+				return err
+			}
+			printWarnings(cmd, append(warnings(tree), distinct(coverage.Failures)...))
+			if file == "" {
+				_, err = page.WriteTo(cmd.OutOrStdout())
+			} else if err = os.WriteFile(file, page.Bytes(), 0o666); err == nil {
+				linef(cmd.OutOrStdout(), "Wrote %s", *output)
+			}
+			noteOmissions(cmd.ErrOrStderr(), coverage)
+			return err
+		})
+	}
+	return cmd
+}
+
+// outputFile vets -o before any slow work. Standard output is "".
+func outputFile(typed string) (string, error) {
+	switch typed {
+	case "":
+		return "", errors.New("say where the page goes, as in -o table.html")
+	case "-":
+		return "", nil
+	}
+	file, err := resolvePath(typed)
+	if err != nil {
+		return "", err
+	}
+	if info, err := os.Stat(file); err == nil && info.IsDir() || os.IsPathSeparator(typed[len(typed)-1]) {
+		return "", fmt.Errorf("-o %s names a directory; give a file, such as %s", typed, filepath.Join(typed, "table.html"))
+	}
+	if _, err := os.Stat(filepath.Dir(file)); err != nil {
+		return "", fmt.Errorf("-o %s: %w; make that directory first", typed, err)
+	}
+	return file, nil
+}
+
+// distinct drops repeats, since many snapshots can share one lost manifest.
+func distinct(errs []error) []string {
+	texts := make([]string, len(errs))
+	for i, err := range errs {
+		texts[i] = err.Error()
+	}
+	slices.Sort(texts)
+	return slices.Compact(texts)
+}
+
+func noteOmissions(w io.Writer, c snapshotfs.ExplorerCoverage) {
+	const remedy = "explorer.html in a mount has them all"
+	switch {
+	case c.Detailed < c.Snapshots:
+		notef(w, "to stay small, the page has manifests for %s of %s; %s", humanize.Comma(int64(c.Detailed)), count(int64(c.Snapshots), "snapshot"), remedy)
+	case !c.AllFiles:
+		notef(w, "to stay small, the page counts every file but lists only some; %s", remedy)
+	}
+}

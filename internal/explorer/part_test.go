@@ -1,0 +1,49 @@
+package explorer
+
+import (
+	"bytes"
+	"errors"
+	"regexp"
+	"strings"
+	"testing"
+	"unicode/utf8"
+)
+
+func FuzzScriptName(f *testing.F) {
+	for name, want := range map[string]bool{
+		"table.js": true, "schema.0.js": true, "snapshot.-5.js": true, "files.5.0.12.js": true,
+		"table": false, "table.0.js": false, "other.js": false, "snapshot.+5.js": false, "files.5.-1.0.js": false,
+		"files.5.0.js": false, "files.5.0.99999999999.js": false, "snapshot.9223372036854775808.js": false, "": false,
+	} {
+		if _, ok := ParseScriptName(name); ok != want {
+			f.Errorf("%q: accepted is %v", name, ok)
+		}
+		f.Add(name)
+	}
+	grammar := regexp.MustCompile(`^(table|(schema|snapshot)\.-?\d+|files\.-?\d+\.\d+\.\d+)\.js$`)
+	f.Fuzz(func(t *testing.T, name string) {
+		if p, ok := ParseScriptName(name); ok && (!grammar.MatchString(name) || p.manifest < 0 || p.page*pageSize < 0) {
+			t.Errorf("%q is %+v", name, p)
+		}
+	})
+}
+
+func TestTextCannotEndAScriptElement(t *testing.T) {
+	const markup = "</script><!--\u2028"
+	if got := encode(properties(map[string]string{markup: markup}), errors.New(markup)); bytes.ContainsAny(got, "<>\u2028") {
+		t.Errorf("%s", got)
+	}
+}
+
+func TestShortenKeepsCharactersWhole(t *testing.T) {
+	if got := shorten(strings.Repeat("€", maxText)); !utf8.ValidString(got) || len(got) > maxText+len("…") || !strings.HasSuffix(got, "€…") {
+		t.Errorf("%d bytes, ending %q", len(got), got[len(got)-9:])
+	}
+}
+
+// The page builds elements, and hands no string to a parser.
+func TestPageParsesNoText(t *testing.T) {
+	if found := regexp.MustCompile(`(inner|outer|Adjacent)HTML|document\.write|\beval\(|new Function|srcdoc|fetch\(|https?://[^w]`).Find(Page()); found != nil {
+		t.Errorf("the page uses %s", found)
+	}
+}

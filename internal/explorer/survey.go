@@ -1,0 +1,145 @@
+package explorer
+
+import (
+	"context"
+	"sync"
+	"unsafe"
+
+	"github.com/bergfs/bergfs/iceberg"
+	"github.com/bergfs/bergfs/internal/views"
+)
+
+// A Survey is what reading all of a snapshot's manifests tells. It keeps no
+// entry of a data file, so it is far smaller than a listing.
+type Survey struct {
+	manifests map[string]*manifestSurvey // by path
+	reach     map[*iceberg.Entry]*reach  // of each live delete file
+	warnings  []string
+	totals    tally
+	change    change
+	health    health
+}
+
+// A manifestSurvey has its slices by position among the manifest's live entries.
+type manifestSurvey struct {
+	name    string
+	totals  tally
+	added   []bool             // by the snapshot's commit; nil if none is
+	deletes [][]*iceberg.Entry // that apply to each data file; nil if none does
+	reach   []*reach           // of each delete file
+}
+
+// A tally counts live files.
+type tally struct {
+	DataFiles   int64 `json:"dataFiles"`
+	Rows        int64 `json:"rows"`
+	DataBytes   int64 `json:"dataBytes"`
+	DeleteFiles int64 `json:"deleteFiles"`
+	Deletes     int64 `json:"deletes"`
+	DeleteBytes int64 `json:"deleteBytes"`
+}
+
+func (t *tally) add(e *iceberg.Entry) {
+	if e.Content == iceberg.Data {
+		t.DataFiles++
+		t.Rows += max(e.RecordCount, 0)
+		t.DataBytes += storedBytes(e)
+	} else {
+		t.DeleteFiles++
+		t.Deletes += max(e.RecordCount, 0)
+		t.DeleteBytes += storedBytes(e)
+	}
+}
+
+// storedBytes gives a deletion vector only its own share of a Puffin file.
+func storedBytes(e *iceberg.Entry) int64 {
+	if e.Format == iceberg.Puffin && e.Delete != nil {
+		return max(e.Delete.ContentSize, 0)
+	}
+	return max(e.SizeBytes, 0)
+}
+
+// A link leads to a file in the tree, unless it has no manifest.
+type link struct {
+	Manifest string `json:"manifest,omitempty"`
+	Position int    `json:"position"`
+	Path     string `json:"path"`
+	Kind     string `json:"kind"`
+	Rows     int64  `json:"rows"`
+}
+
+func linkTo(e *iceberg.Entry, manifest string, position int) link {
+	return link{manifest, position, e.Path, kindOf(e), e.RecordCount}
+}
+
+func kindOf(e *iceberg.Entry) string {
+	if e.Content == iceberg.Data {
+		return "data"
+	}
+	return views.DeleteKind(e)
+}
+
+// A planned is a snapshot with all of its manifests read.
+type planned struct {
+	*iceberg.Snapshot
+	*iceberg.Plan
+	list    []views.NamedManifest
+	entries map[string][]iceberg.Entry // the live ones, by their manifest's path
+}
+
+func (t *Table) plan(ctx context.Context, s *iceberg.Snapshot) (*planned, error) {
+	list, err := t.Manifests(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	p := &planned{Snapshot: s, list: list, entries: make(map[string][]iceberg.Entry, len(list))}
+	// The plan's tasks point into the very manifests that the planner read.
+	var mu sync.Mutex
+	planner := t.Planner()
+	read := planner.ReadManifest
+	planner.ReadManifest = func(ctx context.Context, m iceberg.ManifestFile, keep iceberg.Columns) (*iceberg.Manifest, error) {
+		manifest, err := read(ctx, m, keep)
+		if err == nil {
+			mu.Lock()
+			defer mu.Unlock()
+			p.entries[m.Path] = manifest.Entries
+		}
+		return manifest, err
+	}
+	p.Plan, err = planner.Plan(ctx, s)
+	return p, err
+}
+
+func (t *Table) survey(ctx context.Context, s *iceberg.Snapshot) (*Survey, error) {
+	return t.Remember(ctx, s, func(ctx context.Context) (*Survey, error) {
+		p, err := t.plan(ctx, s)
+		if err != nil {
+			return nil, err
+		}
+		v := &Survey{manifests: make(map[string]*manifestSurvey, len(p.list)), warnings: p.Warnings}
+		for _, m := range p.list {
+			ms, entries := &manifestSurvey{name: m.Name}, p.entries[m.Path]
+			for i := range entries {
+				ms.totals.add(&entries[i])
+				v.totals.add(&entries[i])
+			}
+			v.manifests[m.Path] = ms
+		}
+		v.linkDeletes(p)
+		v.health = v.examine(p, targetFileSize(t.Properties))
+		return v, t.compare(ctx, v, p)
+	})
+}
+
+// Footprint estimates the bytes of memory that v keeps alive.
+func (v *Survey) Footprint() int64 {
+	const fixed, perLink, perManifest = 32 << 10, int(unsafe.Sizeof(link{})) + 200, 400
+	size := fixed
+	for _, m := range v.manifests {
+		size += perManifest + len(m.added) + len(m.deletes)*int(unsafe.Sizeof([]*iceberg.Entry{}))
+	}
+	for e, r := range v.reach {
+		size += e.Footprint() + (1+len(r.files.Items))*perLink + r.lists*int(unsafe.Sizeof(e))
+	}
+	return int64(size)
+}

@@ -1,0 +1,60 @@
+// The first level: a snapshot, and what its commit did.
+
+function commitView({ commit, snapshot }) {
+  const change = snapshot?.change;
+  const parent = table.byId.get(commit.parent);
+  return [
+    commit.notes?.map((text) => notice('info', text[0].toUpperCase(), text.slice(1), '.')),
+    change && changeTiles(change),
+    h('.columns',
+      h('.stack',
+        change && changedFiles(change),
+        change && commit.parent && !change.compared && note('The parent snapshot cannot be read, so these are the files that the manifests mark as added and removed.'),
+        snapshot?.summary.length > 0 && card('The writer’s summary', facts(snapshot.summary))),
+      h('.stack',
+        card('Snapshot', snapshotFacts(commit, snapshot)),
+        card('Read its rows', readRows(`snapshots/${commit.id}`)),
+        (parent || !commit.parent) && card('Read the rows that it changed', readChanges(parent?.id ?? '0', commit.id)))),
+  ];
+}
+
+function changeTiles(change) {
+  const tiles = [['Added', 'green', change.added], ['Removed', 'red', change.removed], ['Reused', 'grey', change.reused]];
+  const files = (tally) => tally.dataFiles + tally.deleteFiles;
+  return h('section.card.change', { 'aria-label': 'What this commit did' },
+    h('.tiles', tiles.map(([title, tone, tally]) => h('.tile', { id: title.toLowerCase() },
+      h('h3', h(`span.swatch.${tone}`), title),
+      h('p.big', plural(tally.dataFiles, 'data file')),
+      h('p.faint', `${plural(tally.rows, 'row')} · ${bytes(tally.dataBytes)}`),
+      tally.deleteFiles > 0 && h('p.amber', `${plural(tally.deleteFiles, 'delete file')} · ${plural(tally.deletes, 'delete')}`)))),
+    shareBar(tiles.map(([title, tone, tally]) => ({ tone, size: files(tally), title: `${title}: ${plural(files(tally), 'file')}` }))));
+}
+
+function changedFiles({ addedFiles, removedFiles }) {
+  if (!addedFiles.count && !removedFiles.count) return card('Files', note('This commit added and removed no file.'));
+  return [
+    addedFiles.count > 0 && card('Files added', fileList(addedFiles, 'file')),
+    removedFiles.count > 0 && card('Files removed', fileList(removedFiles, 'file')),
+  ];
+}
+
+function snapshotFacts(commit, snapshot) {
+  const totals = snapshot?.totals;
+  return facts([
+    ['Parent', commit.parent ? snapshotLink(commit.parent) : 'none'],
+    table.formatVersion > 1 && ['Sequence number', number(commit.seq)],
+    ['Schema', link({ view: 'schema' }, commit.schema)],
+    totals && ['Manifests', link({ view: 'manifests', ...NO_NODE }, `${number(snapshot.manifests.count)} (${number(snapshot.newManifests)} new)`)],
+    ...(totals ? tallyFacts(totals) : []),
+  ]);
+}
+
+function tallyFacts(tally) {
+  const hasData = tally.dataFiles > 0 || !tally.deleteFiles;
+  return [
+    hasData && ['Data files', `${number(tally.dataFiles)} (${bytes(tally.dataBytes)})`],
+    hasData && ['Rows in them', number(tally.rows)],
+    tally.deleteFiles > 0 && ['Delete files', `${number(tally.deleteFiles)} (${bytes(tally.deleteBytes)})`],
+    tally.deleteFiles > 0 && ['Deletes in them', number(tally.deletes)],
+  ];
+}

@@ -1,0 +1,144 @@
+// The frame of the page, and the choice of view.
+
+// The first three are the levels of detail. A view gets {commit, part, snapshot}, of which part may be a failure.
+const views = () => new Map([
+  ['snapshot', { title: 'Snapshot', draw: commitView }],
+  ['manifests', { title: 'Manifests', draw: treeView }],
+  ['files', { title: 'Files', draw: treeView }],
+  ['health', { title: 'Health', draw: healthView }],
+  ['schema', { title: 'Schema', draw: schemaView, needsNoSnapshot: true }],
+  ['table', { title: 'Table', draw: tableView, needsNoSnapshot: true }],
+]);
+
+let table; // the part of that name, with commits as an array and an index of them
+let timeline;
+let renderings = 0;
+
+const currentView = () => (views().has(route.view) ? route.view : 'snapshot');
+const selectedCommit = () => table && (table.byId.get(route.snapshot) ?? table.head ?? table.commits[0]);
+
+async function start() {
+  readRoute();
+  applyTheme();
+  const part = await load('table');
+  if (!part.data) {
+    replace(byId('main'), trouble(part, 'the table')).setAttribute('aria-busy', false);
+    return;
+  }
+  table = indexTable(part.data);
+  document.title = `${visible(table.name)} · bergfs`;
+  replace(byId('name'), table.name);
+  replace(byId('about'), `Iceberg v${table.formatVersion} · ${plural(table.commitCount, 'snapshot')} · updated ${moment(table.updated)} UTC`);
+  if (table.commits.length) timeline = makeTimeline(byId('history'));
+  addEventListener('hashchange', () => {
+    readRoute();
+    render();
+  });
+  addEventListener('keydown', shortcut);
+  render();
+}
+
+function indexTable(data) {
+  const commits = data.commits.items ?? [];
+  commits.forEach((commit, row) => Object.assign(commit, { row, refs: [] }));
+  const index = new Map(commits.map((commit) => [commit.id, commit]));
+  const isMain = (ref) => ref.name === 'main' && !ref.isTag;
+  const rowOf = (ref) => index.get(ref.snapshot)?.row ?? commits.length;
+  data.refs.sort((a, b) => isMain(b) - isMain(a) || a.isTag - b.isTag || rowOf(a) - rowOf(b));
+  for (const ref of data.refs) index.get(ref.snapshot)?.refs.push(ref);
+  return { ...data, commits, commitCount: data.commits.count, byId: index, head: index.get(data.refs.find(isMain)?.snapshot) };
+}
+
+// ancestry returns a commit and its ancestors, newest first. A parent is always on a later row, or it closes a cycle.
+function ancestry(commit) {
+  const line = [];
+  for (let c = commit; c && !(c.row <= line.at(-1)?.row); c = table.byId.get(c.parent)) line.push(c);
+  return line;
+}
+
+async function render() {
+  const turn = ++renderings;
+  const main = byId('main');
+  const commit = selectedCommit();
+  const view = views().get(currentView());
+  applyTheme();
+  timeline?.select(commit);
+  main.setAttribute('aria-busy', true);
+  if (!main.children.length) replace(main, heading(commit), tabs(), note('Reading the manifests…'));
+
+  let body;
+  if (view.needsNoSnapshot) {
+    body = await view.draw({ commit });
+  } else if (commit) {
+    const part = await load(`snapshot.${commit.id}`);
+    const content = await view.draw({ commit, part, snapshot: part.data });
+    body = [trouble(part, 'the manifests and files of this snapshot'), part.data?.warnings?.map((text) => notice('warn', text)), content];
+  } else {
+    body = await emptyView();
+  }
+  if (turn !== renderings) return;
+
+  const lost = route.snapshot != null && !table.byId.has(route.snapshot);
+  keepingPlace(main, () => replace(main, heading(commit), tabs(), h('.view', { id: 'view' },
+    lost && notice('warn', 'The table has no snapshot ', code(route.snapshot), '; it may have expired.'), body)));
+  main.setAttribute('aria-busy', false);
+}
+
+// keepingPlace gives the focus and the tree's scroll position to the elements that succeed their owners.
+function keepingPlace(main, redraw) {
+  const hadFocus = main.contains(document.activeElement);
+  const key = document.activeElement?.dataset.focus;
+  const scrolled = byId('tree')?.scrollTop ?? 0;
+  redraw();
+  if (byId('tree')) {
+    byId('tree').scrollTop = scrolled;
+    revealTreeRow();
+  }
+  if (hadFocus) {
+    const heir = [...main.querySelectorAll('[data-focus]')].find((e) => e.dataset.focus === key);
+    (heir ?? byId('tree') ?? main.querySelector('[aria-current]')).focus({ preventScroll: true });
+  }
+}
+
+function heading(commit) {
+  if (!commit) return h('header.heading', h('h2', 'No snapshots'));
+  return h('header.heading',
+    badge(operationTone(commit), operationName(commit)), h('h2', { id: 'selected' }, code(commit.id)), commit.refs.slice(0, 8).map(refBadge),
+    h('time.faint', moment(commit.time), ' UTC'));
+}
+
+function tabs() {
+  return h('nav.tabs', { 'aria-label': 'Views' }, [...views()].map(([name, view], i) => h('a', {
+    href: fragment(tabRoute(name)), title: `Press ${i + 1}`, 'data-focus': `tab-${name}`, 'aria-current': name === currentView() ? 'page' : null,
+  }, view.title)));
+}
+
+const tabRoute = (view) => ({ view, file: view === 'manifests' ? null : route.file });
+
+function shortcut(event) {
+  if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches('input')) return;
+  const view = /^[1-9]$/.test(event.key) && [...views().keys()][event.key - 1];
+  if (view) go(tabRoute(view));
+  else if (timeline && (event.key === 'j' || event.key === 'k')) timeline.step(event.key === 'j' ? 1 : -1);
+  else if (timeline && event.key === '/') byId('find').focus();
+  else return;
+  event.preventDefault();
+}
+
+function applyTheme() {
+  const chosen = ['light', 'dark'].includes(route.theme) ? route.theme : '';
+  const dark = chosen ? chosen === 'dark' : matchMedia('(prefers-color-scheme: dark)').matches;
+  document.documentElement.style.colorScheme = chosen;
+  replace(byId('theme'), dark ? 'Light theme' : 'Dark theme').onclick = () => {
+    route.theme = dark ? 'light' : 'dark';
+    applyTheme();
+    go({});
+  };
+}
+
+async function emptyView() {
+  return [
+    notice('info', h('strong', 'This table is empty. '), 'Nothing has been committed, so it has no manifests or files. Readers get these columns and no rows.'),
+    h('.columns', await columnsCard(table.currentSchema), card('Read it', readRows('current'))),
+  ];
+}

@@ -1,0 +1,191 @@
+// The second and third levels: the tree from the metadata file down to data and delete files.
+
+const MANIFEST_STEP = 200; // rows added at a time
+const OPEN_FILES = 150; // about how many files the third level opens with
+
+// What is unfolded. It starts anew with each snapshot and level.
+let unfolded = {};
+let treeRows = [];
+
+const rowKey = ({ node, manifest, file }) => JSON.stringify([manifest == null ? node : null, manifest ?? null, file == null ? null : String(file)]);
+
+async function treeView({ commit, snapshot }) {
+  if (!snapshot) return null;
+  const manifests = snapshot.manifests.items ?? [];
+  const state = unfold(commit, manifests);
+  const pages = new Map(); // from a manifest to its loaded pages, in order
+  await Promise.all([...state.pages].map(async ([m, numbers]) => {
+    const sorted = [...numbers].sort((a, b) => a - b);
+    pages.set(m, await Promise.all(sorted.map(async (n) => ({ n, ...await load(`files.${commit.id}.${m}.${n}`) }))));
+  }));
+
+  const rows = [...trunkRows(commit, snapshot)];
+  for (const manifest of manifests.slice(0, state.limit)) {
+    rows.push(manifestRow(commit, manifest, state), ...fileRows(commit, manifest, pages.get(manifest.index) ?? [], state));
+  }
+  if (manifests.length > state.limit) {
+    rows.push(moreRow(4, `Show more manifests (${number(manifests.length - state.limit)} to go)`, () => { state.limit += MANIFEST_STEP; }));
+  }
+  const selected = rows.find((row) => row.route && rowKey(row.route) === rowKey(route)) ??
+    rows.find((row) => row.route?.manifest && row.route.manifest === route.manifest) ??
+    rows.find((row) => currentView() === 'files' && row.route?.file != null) ?? rows[2];
+  if (state === unfolded) treeRows = rows;
+  return h('.columns.browser',
+    h('section.card.flush',
+      h('.tree', { id: 'tree', role: 'tree', tabindex: 0, 'data-focus': 'tree', 'aria-label': 'Metadata tree',
+        'aria-activedescendant': `row-${rows.indexOf(selected)}`, onkeydown: treeKey }, rows.map((row, i) => drawRow(row, i, row === selected))),
+      cutNote(snapshot.manifests, 'manifest')),
+    h('.stack', { id: 'inspector' }, selected.inspect()));
+}
+
+// unfold returns the state of the tree, with the way to what is selected open.
+function unfold(commit, manifests) {
+  const level = `${commit.id} ${currentView()}`;
+  if (unfolded.level !== level) {
+    unfolded = { level, limit: MANIFEST_STEP, pages: new Map() };
+    let room = currentView() === 'files' ? OPEN_FILES : 0;
+    for (const manifest of manifests.slice(0, 20)) {
+      if (room <= 0) break;
+      unfolded.pages.set(manifest.index, new Set([0]));
+      room -= entryCount(manifest) ?? PAGE_SIZE;
+    }
+  }
+  const at = manifests.findIndex((manifest) => manifest.name === route.manifest);
+  unfolded.limit = Math.max(unfolded.limit, at + 1);
+  if (at >= 0 && /^\d{1,7}$/.test(route.file)) {
+    const { index } = manifests[at];
+    unfolded.pages.set(index, (unfolded.pages.get(index) ?? new Set()).add(Math.floor(route.file / PAGE_SIZE)));
+  }
+  return unfolded;
+}
+
+const entryCount = ({ totals, removed }) => totals && totals.dataFiles + totals.deleteFiles + removed;
+
+// A row has a level, content and an amount, and then a route and an inspector, or an action.
+function* trunkRows(commit, snapshot) {
+  const row = (level, node, label, name, amount, inspect) => ({
+    level, route: { ...NO_NODE, node }, content: [badge('grey', label), h('span.clip', { title: name }, baseName(name))], amount, inspect,
+  });
+  yield row(1, 'metadata', 'metadata', table.metadataFile, plural(table.commitCount, 'snapshot'), inspectMetadata);
+  yield row(2, 'snapshot', 'snapshot', commit.id, operationName(commit), () => inspectSnapshot(commit, snapshot));
+  yield row(3, 'list', 'manifest list', snapshot.manifestList || 'in the metadata file',
+    plural(snapshot.manifests.count, 'manifest'), () => inspectList(commit, snapshot));
+}
+
+function manifestRow(commit, manifest, state) {
+  const { totals, index, name, removed } = manifest;
+  const live = entryCount(manifest) - removed;
+  const isOpen = state.pages.has(index);
+  return {
+    level: 4,
+    route: { ...NO_NODE, manifest: name },
+    content: [badge(manifest.hasDeletes ? 'amber' : 'violet', manifest.hasDeletes ? 'deletes' : 'manifest'),
+      h('span.clip', { title: manifest.path }, baseName(manifest.path)), manifest.addedBy === commit.id && h('span.mark.green', 'new')],
+    amount: totals && (live || !removed ? plural(live, 'file') : `${number(removed)} removed`),
+    inspect: () => inspectManifest(commit, manifest),
+    isOpen,
+    toggle() {
+      if (isOpen) state.pages.delete(index);
+      else state.pages.set(index, new Set([0]));
+      glide(this.route);
+    },
+  };
+}
+
+function* fileRows(commit, manifest, pages, state) {
+  const more = (n) => {
+    const total = entryCount(manifest);
+    const label = `Show files from ${number(n * PAGE_SIZE + 1)}${total > n * PAGE_SIZE ? ` of ${number(total)}` : ''}`;
+    return moreRow(5, label, () => state.pages.get(manifest.index).add(n));
+  };
+  let next = 0;
+  for (const page of pages) {
+    if (page.n > next) yield more(next);
+    next = page.n + 1;
+    if (!page.data) yield { level: 5, content: trouble(page, 'these files') };
+    for (const [i, file] of (page.data?.files ?? []).entries()) {
+      yield* fileRow(commit, manifest, file, page.n * PAGE_SIZE + i);
+    }
+  }
+  if (pages.at(-1)?.data?.more) yield more(next);
+}
+
+// A data file has the deletes that apply to it as its children.
+function* fileRow(commit, manifest, file, position) {
+  const SHOWN = 3;
+  yield {
+    level: 5,
+    route: { node: null, manifest: manifest.name, file: position },
+    removed: file.removed,
+    content: [kindBadge(file.kind), file.partition.length > 0 && h('span.clip.partition', partitionLabel(file.partition)),
+      h('span.clip.name', { title: file.path }, baseName(file.path)),
+      file.added && h('span.mark.green', 'added'), file.removed && h('span.mark.red', 'removed')],
+    amount: records(file),
+    inspect: () => inspectFile(commit, manifest, file),
+  };
+  if (file.kind !== 'data' || !file.links?.count) return;
+  for (const d of file.links.items.slice(0, SHOWN)) {
+    yield {
+      level: 6,
+      content: [h('span.amber', `− ${KINDS[d.kind].short}`), h('span.clip.faint', { title: d.path }, baseName(d.path))],
+      amount: records(d),
+      action: () => go({ node: null, manifest: d.manifest, file: d.position }),
+    };
+  }
+  if (file.links.count > SHOWN) yield { level: 6, content: h('span.faint', `and ${number(file.links.count - SHOWN)} more`) };
+}
+
+function moreRow(level, label, extend) {
+  const action = () => {
+    extend();
+    render();
+  };
+  return { level, content: h('span.more', label), action };
+}
+
+function drawRow(row, i, isSelected) {
+  const onclick = () => {
+    if (row.toggle && (isSelected || !row.isOpen)) row.toggle();
+    else if (row.route) go(row.route);
+    else row.action?.();
+  };
+  const fold = (event) => {
+    event.stopPropagation();
+    row.toggle();
+  };
+  return h(`.row.level${row.level}${row.removed ? '.removed' : ''}${row.route || row.action ? '' : '.inert'}`, {
+    id: `row-${i}`, role: 'treeitem', 'aria-level': row.level, 'aria-selected': isSelected, 'aria-expanded': row.isOpen, onclick,
+  }, row.toggle && h('span.twisty', { onclick: fold }), row.content, h('span.amount', row.amount));
+}
+
+const activeRow = () => byId(byId('tree').getAttribute('aria-activedescendant'));
+
+// revealTreeRow scrolls the tree alone, where scrollIntoView would move the page too.
+function revealTreeRow() {
+  const [tree, row] = [byId('tree'), activeRow()];
+  if (unfolded.revealed === rowKey(route) + row.id) return;
+  unfolded.revealed = rowKey(route) + row.id;
+  tree.scrollTop = Math.min(row.offsetTop - 8, Math.max(tree.scrollTop, row.offsetTop + row.offsetHeight + 8 - tree.clientHeight));
+}
+
+function treeKey(event) {
+  if (event.target !== event.currentTarget) return;
+  const at = Number(activeRow().id.slice('row-'.length));
+  const row = treeRows[at];
+  let to = nextIndex(event, at, treeRows.length);
+  if (event.key === 'Enter' || event.key === ' ') (row.toggle ?? row.action)?.call(row);
+  else if (row.toggle && event.key === (row.isOpen ? 'ArrowLeft' : 'ArrowRight')) row.toggle();
+  else if (event.key === 'ArrowLeft') to = treeRows.findLastIndex((other, i) => i < at && other.level < row.level);
+  else if (event.key === 'ArrowRight') to = treeRows[at + 1]?.level > row.level ? at + 1 : at;
+  else if (to === undefined) return;
+  event.preventDefault();
+  if (!treeRows[to] || to === at) return;
+
+  activeRow().setAttribute('aria-selected', false);
+  event.currentTarget.setAttribute('aria-activedescendant', `row-${to}`);
+  activeRow().setAttribute('aria-selected', true);
+  revealTreeRow();
+  // A row that only acts has no address, and a redrawing would take the selection from it.
+  if (treeRows[to].route) glide(treeRows[to].route);
+  else holdStill();
+}
