@@ -1,6 +1,5 @@
-# build, demo and test need only Go and FUSE. The other targets also need the
-# programs listed in .ci/lint.txt, .ci/package.txt and .ci/py.txt on PATH, and e2e
-# needs BERGFS_ENGINES_PYTHON to name a Python with the packages of .ci/engines.txt.
+# CONTRIBUTING.md says what each target does, and which programs it needs on PATH.
+# e2e also needs BERGFS_ENGINES_PYTHON to name a Python with the packages of .ci/engines.txt.
 
 # The go command leaves directories named testdata out of ./...
 PACKAGES := ./... ./testdata

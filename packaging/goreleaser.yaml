@@ -31,7 +31,8 @@ archives:
     files:
       - { src: LICENSE, info: &plain { owner: root, group: root, mode: 0644, mtime: "{{ .Env.DATE }}" } }
       - { src: README.md, info: *plain }
-      - { src: docs/*.md, info: *plain }
+      - { src: CONTRIBUTING.md, info: *plain }
+      - { src: docs/*, info: *plain }
       - { src: packaging/bergfs@.service, dst: systemd, strip_parent: true, info: *plain }
       - { src: bin/package/THIRD-PARTY-LICENSES, strip_parent: true, info: *plain }
       - { src: bin/package/man/*, dst: man/man1, info: *plain }
@@ -56,7 +57,8 @@ nfpms:
     contents:
       - { src: packaging/copyright, dst: /usr/share/doc/bergfs/copyright, file_info: &file { mode: 0644, mtime: "{{ .Env.DATE }}" } }
       - { src: README.md, dst: /usr/share/doc/bergfs/README.md, file_info: *file }
-      - { src: docs/*.md, dst: /usr/share/doc/bergfs/docs/, file_info: *file }
+      - { src: CONTRIBUTING.md, dst: /usr/share/doc/bergfs/CONTRIBUTING.md, file_info: *file }
+      - { src: docs/*, dst: /usr/share/doc/bergfs/docs/, file_info: *file }
       - { src: bin/package/THIRD-PARTY-LICENSES, dst: /usr/share/doc/bergfs/THIRD-PARTY-LICENSES, file_info: *file }
       - { src: bin/package/man.gz/*, dst: /usr/share/man/man1/, file_info: *file }
       - { src: bin/package/completions/bergfs.bash, dst: /usr/share/bash-completion/completions/bergfs, file_info: *file }
