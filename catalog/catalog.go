@@ -4,6 +4,10 @@
 // table's own name, to that table's current metadata. Each kind of catalog is a
 // subpackage, and package source picks one from what a user typed. No catalog
 // is ever written to.
+//
+// Nothing is pushed or polled. To follow a table, call [Catalog.Load] again with
+// the state that you have: that is cheap, and returns the same pointer if there
+// has been no commit. The examples are in packages source and hadoop.
 package catalog
 
 import (

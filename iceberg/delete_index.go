@@ -3,10 +3,7 @@ package iceberg
 import (
 	"bytes"
 	"cmp"
-	"encoding/binary"
 	"fmt"
-	"math"
-	"math/big"
 	"path"
 	"slices"
 	"strings"
@@ -97,7 +94,7 @@ func (e *Entry) target() string {
 	if e.Content != PositionDeletes {
 		return ""
 	}
-	if s := e.stats(filePathID); e.Delete.ReferencedPath == "" && bytes.Equal(s.Lower, s.Upper) {
+	if s := e.stats(FilePathField); e.Delete.ReferencedPath == "" && bytes.Equal(s.Lower, s.Upper) {
 		return string(s.Lower)
 	}
 	return e.Delete.ReferencedPath
@@ -241,44 +238,4 @@ func (x *deleteIndex) misspellings(data []*Entry) []string {
 		}
 	}
 	return nil
-}
-
-// appendPartitionKey appends bytes that are equal exactly when two files have
-// the same spec and partition values, whatever promotions lie between them.
-func appendPartitionKey(key []byte, e *Entry) []byte {
-	key = binary.AppendVarint(key, int64(e.Spec.ID))
-	for _, v := range e.Partition {
-		switch v := v.(type) {
-		case nil:
-			key = append(key, 'n')
-		case bool:
-			key = fmt.Append(key, v)
-		case int32:
-			key = binary.AppendVarint(append(key, 'i'), int64(v))
-		case int64:
-			key = binary.AppendVarint(append(key, 'i'), v)
-		case float32:
-			key = appendFloatKey(key, float64(v))
-		case float64:
-			key = appendFloatKey(key, v)
-		case string:
-			key = appendSized(key, v)
-		case []byte:
-			key = appendSized(key, v)
-		case *big.Int:
-			key = appendSized(key, v.Text(16))
-		}
-	}
-	return key
-}
-
-func appendFloatKey(key []byte, v float64) []byte {
-	if math.IsNaN(v) {
-		v = math.NaN()
-	}
-	return binary.BigEndian.AppendUint64(append(key, 'd'), math.Float64bits(v))
-}
-
-func appendSized[T string | []byte](key []byte, v T) []byte {
-	return append(binary.AppendUvarint(append(key, 's'), uint64(len(v))), v...)
 }

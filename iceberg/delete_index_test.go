@@ -64,7 +64,7 @@ func TestDeleteIndexAgainstAllPairs(t *testing.T) {
 			case kind == 1:
 				d.lower = r.IntN(files)
 				d.upper = d.lower + 1 + r.IntN(2)
-				d.Stats = []ColumnStats{{ID: filePathID, Lower: []byte(name(d.lower)), Upper: []byte(name(d.upper))}}
+				d.Stats = []ColumnStats{{ID: FilePathField, Lower: []byte(name(d.lower)), Upper: []byte(name(d.upper))}}
 			default:
 				d.Content, d.Delete.EqualityIDs = EqualityDeletes, []int{0}
 			}

@@ -48,8 +48,8 @@ func (m *Metadata) setKeys(doc *metadataJSON) error {
 		k.parent = byID[k.EncryptedBy]
 	}
 	for _, s := range m.Snapshots {
-		if s.KeyID != "" {
-			s.key, m.encrypted = byID[s.KeyID], true
+		if s.keyID != "" {
+			s.key, m.encrypted = byID[s.keyID], true
 		}
 	}
 	return nil
@@ -62,10 +62,10 @@ func (m *Metadata) Encrypted() bool { return m.encrypted }
 func (t *Table) manifestListKey(ctx context.Context, s *Snapshot) (*KeyMetadata, error) {
 	const remedy = "read another snapshot, or an earlier metadata file"
 	switch {
-	case s.KeyID == "":
+	case s.keyID == "":
 		return nil, nil
 	case s.key == nil:
-		return nil, fmt.Errorf("it is encrypted with the key %q, which is not among the table's encryption-keys; %s", s.KeyID, remedy)
+		return nil, fmt.Errorf("it is encrypted with the key %q, which is not among the table's encryption-keys; %s", s.keyID, remedy)
 	case s.key.parent == nil:
 		return nil, fmt.Errorf("its key is encrypted with the key %q, which is not among the table's encryption-keys; %s", s.key.EncryptedBy, remedy)
 	case t.Keys == nil:
@@ -79,7 +79,7 @@ func (t *Table) manifestListKey(ctx context.Context, s *Snapshot) (*KeyMetadata,
 	wrapped, err1 := kek.decode()
 	message, err2 := s.key.decode()
 	if err1 != nil || err2 != nil {
-		return nil, fmt.Errorf("the key %q or the key %q is not base64; %s", s.KeyID, kek.ID, remedy)
+		return nil, fmt.Errorf("the key %q or the key %q is not base64; %s", s.keyID, kek.ID, remedy)
 	}
 	master := cmp.Or(t.Properties[masterKeyProperty], kek.EncryptedBy)
 	secret, err := t.Keys.Unwrap(ctx, master, wrapped)

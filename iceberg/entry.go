@@ -1,8 +1,8 @@
 package iceberg
 
 import (
-	"fmt"
 	"slices"
+	"unsafe"
 )
 
 // Status says what the commit that wrote a manifest did to a file.
@@ -67,6 +67,9 @@ type Entry struct {
 	SplitOffsets           []int64       // kept only with Columns.All
 }
 
+// FilePathField is the reserved id of a position delete file's file_path column.
+const FilePathField = 2147483546
+
 // DeleteInfo is the part of an entry that only deletes have.
 type DeleteInfo struct {
 	EqualityIDs                []int
@@ -101,6 +104,18 @@ func (e *Entry) IdentityValue(fieldID int) (v any, t Type, ok bool) {
 	return nil, Type{}, false
 }
 
+// Footprint estimates the bytes of memory that e holds and shares with no other entry.
+func (e *Entry) Footprint() int {
+	n := int(unsafe.Sizeof(*e)) + len(e.Path) + 8*len(e.SplitOffsets) + e.Key.Footprint()
+	for _, s := range e.Stats {
+		n += int(unsafe.Sizeof(s)) + len(s.Lower) + len(s.Upper)
+	}
+	if d := e.Delete; d != nil {
+		n += int(unsafe.Sizeof(*d)) + len(d.ReferencedPath) + 8*len(d.EqualityIDs)
+	}
+	return n
+}
+
 func (e *Entry) isVector() bool { return e.Content == PositionDeletes && e.Format == Puffin }
 
 func (e *Entry) stats(id int) ColumnStats {
@@ -116,50 +131,4 @@ func searchStats(stats []ColumnStats, id int) (int, bool) {
 
 func noStats(id int) ColumnStats {
 	return ColumnStats{ID: id, SizeBytes: -1, Values: -1, Nulls: -1, NaNs: -1}
-}
-
-// Columns says whose statistics to keep when reading a manifest. They are most
-// of its size. The zero Columns keeps none.
-type Columns struct {
-	All bool
-	IDs []int
-}
-
-// Key is equal for two values that list the same columns.
-func (c Columns) Key() string {
-	if c.All {
-		return "all"
-	}
-	return fmt.Sprint(slices.Compact(slices.Sorted(slices.Values(c.IDs))))
-}
-
-// ManifestFile is a row of a manifest list. A count that is not recorded is -1.
-type ManifestFile struct {
-	Path                                    string
-	Length                                  int64
-	Spec                                    *PartitionSpec
-	Deletes                                 bool         // it lists delete files, not data files
-	Key                                     *KeyMetadata // nil unless it is encrypted
-	Seq, MinSeq                             int64
-	AddedSnapshotID                         int64
-	AddedFiles, ExistingFiles, DeletedFiles int64
-	AddedRows, ExistingRows, DeletedRows    int64
-	FirstRowID                              int64              // -1 without row lineage
-	Partitions                              []PartitionSummary // by position in Spec.Fields, and no more of them; may be fewer
-}
-
-// PartitionSummary is the range of one partition field in one manifest. Some
-// writers leave bounds out, so a nil bound says nothing about the values.
-type PartitionSummary struct {
-	ContainsNull bool
-	ContainsNaN  *bool
-	Lower, Upper []byte // see DecodeBound
-}
-
-// Task is a data file and exactly the deletes to apply to it, in an order that
-// depends only on the deletes themselves. Tasks may share slices.
-type Task struct {
-	Data    *Entry
-	Deletes []*Entry
-	Filter  []Predicate // those not proved for the whole file; nil if it wholly matches
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/bergfs/bergfs/internal/intmath"
 	"github.com/bergfs/bergfs/internal/jsonstr"
 	"github.com/bergfs/bergfs/internal/variant"
 )
@@ -80,7 +81,7 @@ func formatFloat(v float64, bits int) string {
 
 func formatDecimal(v *big.Int, scale int) string {
 	if scale <= 0 {
-		return new(big.Int).Mul(v, pow10(-scale)).String()
+		return new(big.Int).Mul(v, intmath.Pow10(-scale)).String()
 	}
 	digits, negative := strings.CutPrefix(v.String(), "-")
 	digits = strings.Repeat("0", max(0, scale+1-len(digits))) + digits

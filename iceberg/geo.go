@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bergfs/bergfs/internal/crs"
 	"github.com/bergfs/bergfs/internal/wkb"
 )
 
@@ -122,7 +123,7 @@ func inlineCRS(fields []Field, properties map[string]string) (_ []Field, changed
 		switch {
 		case strings.EqualFold(scheme, "projjson") && json.Valid([]byte(properties[name])):
 			f.Type.CRS = strings.TrimSpace(properties[name])
-		case strings.EqualFold(f.Type.CRS, defaultCRS):
+		case f.Type.CRS != "" && crs.IsDefault(f.Type.CRS):
 			f.Type.CRS = "" // where a file spells it out, DuckDB 1.5 fails to export to Arrow
 		case !below:
 			continue

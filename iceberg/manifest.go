@@ -45,17 +45,22 @@ func (m *Manifest) Footprint() int64 {
 	return int64(n)
 }
 
-// Footprint estimates the bytes of memory that e holds and shares with no other entry.
-func (e *Entry) Footprint() int {
-	n := int(unsafe.Sizeof(*e)) + len(e.Path) + 8*len(e.SplitOffsets) + e.Key.Footprint()
-	for _, s := range e.Stats {
-		n += int(unsafe.Sizeof(s)) + len(s.Lower) + len(s.Upper)
-	}
-	if d := e.Delete; d != nil {
-		n += int(unsafe.Sizeof(*d)) + len(d.ReferencedPath) + 8*len(d.EqualityIDs)
-	}
-	return n
+// Columns says whose statistics to keep when reading a manifest. They are most
+// of its size. The zero Columns keeps none.
+type Columns struct {
+	All bool
+	IDs []int
 }
+
+// Key is equal for two values that list the same columns.
+func (c Columns) Key() string {
+	if c.All {
+		return "all"
+	}
+	return fmt.Sprint(slices.Compact(slices.Sorted(slices.Values(c.IDs))))
+}
+
+func (c Columns) has(id int) bool { return c.All || slices.Contains(c.IDs, id) }
 
 // ReadManifest reads the live entries of a manifest, as [Table.Entries] does.
 func (t *Table) ReadManifest(ctx context.Context, m ManifestFile, keep Columns) (*Manifest, error) {
@@ -126,5 +131,3 @@ func readEntries(ctx context.Context, r *avro.Reader, size int64, m *ManifestFil
 	}
 	return m.checkSame(found, size)
 }
-
-func (c Columns) has(id int) bool { return c.All || slices.Contains(c.IDs, id) }

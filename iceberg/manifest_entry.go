@@ -10,9 +10,6 @@ import (
 	"github.com/bergfs/bergfs/internal/crypt"
 )
 
-// filePathID is the reserved id of a position delete file's file_path column.
-const filePathID = 2147483546
-
 // entryDecoder turns the records of one manifest into entries.
 type entryDecoder struct {
 	entryRow
@@ -156,7 +153,7 @@ func (r *entryDecoder) finish() error {
 func (r *entryDecoder) keepStats() {
 	if r.manifest.Deletes {
 		r.columns = slices.DeleteFunc(r.columns, func(s ColumnStats) bool {
-			return !r.keep.has(s.ID) && s.ID != filePathID && !slices.Contains(r.delete.EqualityIDs, s.ID)
+			return !r.keep.has(s.ID) && s.ID != FilePathField && !slices.Contains(r.delete.EqualityIDs, s.ID)
 		})
 	}
 	if len(r.columns) == 0 {

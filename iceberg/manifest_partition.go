@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/bergfs/bergfs/internal/avro"
+	"github.com/bergfs/bergfs/internal/intmath"
 )
 
 // maxSharedTuples bounds the memory for streaming a manifest of any size.
@@ -153,7 +154,7 @@ func bytesAs(t Type, b []byte) (any, bool) {
 		return b, len(b) == t.Length
 	case Decimal:
 		if len(b) > 0 {
-			return twosComplement(b), true
+			return intmath.Signed(b), true
 		}
 	}
 	return nil, false

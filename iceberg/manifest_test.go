@@ -151,7 +151,7 @@ func TestSnapshotsWithoutAPlainList(t *testing.T) {
 	if plan := must(p.Plan(t.Context(), &Snapshot{Manifests: []string{"m"}})); len(plan.Tasks) != 1 {
 		t.Errorf("inline manifests gave %d tasks", len(plan.Tasks))
 	}
-	for want, s := range map[string]*Snapshot{"no manifest list": {}, "encrypted": {ManifestList: "l", KeyID: "k"}} {
+	for want, s := range map[string]*Snapshot{"no manifest list": {}, "encrypted": {ManifestList: "l", keyID: "k"}} {
 		_, err := p.Plan(t.Context(), s)
 		wantError(t, err, want)
 	}

@@ -3,6 +3,7 @@ package iceberg
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"time"
 )
 
@@ -39,11 +40,15 @@ type Snapshot struct {
 	SchemaID     *int
 	ManifestList string
 	Manifests    []string // format version 1's alternative to a manifest list
-	FirstRowID   *int64
-	AddedRows    *int64
-	KeyID        string // the key that encrypts the manifest list, if any
 
-	key *encryptedKey // nil if KeyID names none
+	keyID string        // the key that encrypts the manifest list, if any
+	key   *encryptedKey // nil if keyID names none
+}
+
+// counter returns a number from the summary, or zero if it has none.
+func (s *Snapshot) counter(key string) int64 {
+	n, _ := strconv.ParseInt(s.Summary[key], 10, 64)
+	return n
 }
 
 // Ref is a branch or a tag.
@@ -108,28 +113,11 @@ func (m *Metadata) FieldPath(id int) []Field {
 	}
 	for _, s := range slices.Backward(m.Schemas) {
 		path := s.Path(id)
-		if path != nil && (best == nil || promotes(leafType(best), leafType(path))) {
+		if path != nil && (best == nil || leafType(best).WidensTo(leafType(path))) {
 			best = path
 		}
 	}
 	return best
-}
-
-// promotes reports whether to is a strictly wider form of from.
-func promotes(from, to Type) bool {
-	switch from.Kind {
-	case Unknown:
-		return to.Kind != Unknown
-	case Int:
-		return to.Kind == Long
-	case Float:
-		return to.Kind == Double
-	case Date:
-		return unitsPerDay(to.Kind) != 0
-	case Decimal:
-		return to.Precision > from.Precision
-	}
-	return false
 }
 
 // leafType is unknown for an empty path.

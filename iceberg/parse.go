@@ -62,8 +62,6 @@ type snapshotJSON struct {
 	SchemaID     *int     `json:"schema-id"`
 	ManifestList string   `json:"manifest-list"`
 	Manifests    []string `json:"manifests"`
-	FirstRowID   *int64   `json:"first-row-id"`
-	AddedRows    *int64   `json:"added-rows"`
 	KeyID        string   `json:"key-id"`
 }
 
@@ -202,7 +200,7 @@ func (m *Metadata) setSnapshots(doc *metadataJSON) error {
 			ID: *raw.ID, ParentID: snapshotID(raw.ParentID), Seq: raw.Seq, Time: time.UnixMilli(raw.Time).UTC(),
 			Operation: raw.Summary["operation"], Summary: raw.Summary, SchemaID: raw.SchemaID,
 			ManifestList: raw.ManifestList, Manifests: raw.Manifests,
-			FirstRowID: raw.FirstRowID, AddedRows: raw.AddedRows, KeyID: raw.KeyID,
+			keyID: raw.KeyID,
 		}
 		delete(s.Summary, "operation")
 		m.Snapshots = append(m.Snapshots, s)

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 	"unicode/utf8"
+
+	"github.com/bergfs/bergfs/internal/intmath"
 )
 
 // parseLiteral reads a value that a person typed. Unlike [parsePrimitive], which
@@ -43,7 +45,7 @@ func literalExample(t Type) (string, bool) {
 	case Float, Double:
 		return "1.5", true
 	case Decimal:
-		return FormatValue(t, new(big.Int).Sub(pow10(min(t.Precision, max(t.Scale, 0)+2)), big.NewInt(1))), true
+		return FormatValue(t, new(big.Int).Sub(intmath.Pow10(min(t.Precision, max(t.Scale, 0)+2)), big.NewInt(1))), true
 	case Date:
 		return "2024-03-01", true
 	case Time:

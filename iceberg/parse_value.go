@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/bergfs/bergfs/internal/intmath"
 )
 
 // parseValue reads the specification's JSON form of a single value.
@@ -144,6 +146,6 @@ func parseDecimal(t Type, s string) (*big.Int, bool) {
 	if !ok {
 		return nil, false
 	}
-	r.Mul(r, new(big.Rat).SetFrac(pow10(t.Scale), pow10(-t.Scale))) // pow10 is 1 below zero
-	return r.Num(), r.IsInt() && r.Num().CmpAbs(pow10(t.Precision)) < 0
+	r.Mul(r, new(big.Rat).SetFrac(intmath.Pow10(t.Scale), intmath.Pow10(-t.Scale))) // one of the two is 1
+	return r.Num(), r.IsInt() && r.Num().CmpAbs(intmath.Pow10(t.Precision)) < 0
 }

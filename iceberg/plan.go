@@ -30,6 +30,14 @@ type Plan struct {
 	Pruning  Pruning
 }
 
+// Task is a data file and exactly the deletes to apply to it, in an order that
+// depends only on the deletes themselves. Tasks may share slices.
+type Task struct {
+	Data    *Entry
+	Deletes []*Entry
+	Filter  []Predicate // those not proved for the whole file; nil if it wholly matches
+}
+
 // Pruning says what a plan's filter saved at each level.
 type Pruning struct {
 	Manifests        FileCount // the snapshot's data manifests

@@ -78,7 +78,9 @@ func by(source int, transform string) it.PartitionField {
 	return it.PartitionField{SourceID: source, Name: transform, Transform: transform}
 }
 
-func paths(lower, upper string) it.Stats { return it.Stats{ID: filePathID, Lower: lower, Upper: upper} }
+func paths(lower, upper string) it.Stats {
+	return it.Stats{ID: FilePathField, Lower: lower, Upper: upper}
+}
 
 func TestPlan(t *testing.T) {
 	a, b, c := data("a"), data("b"), data("c")

@@ -99,3 +99,50 @@ func (t *Table) checkOwner(s *Snapshot, header string, list []ManifestFile) erro
 	}
 	return fmt.Errorf("it has been replaced: it is the list of snapshot %d, not of %d; %s", owner, s.ID, restoreRemedy)
 }
+
+// checkComplete notices a list cut between two blocks, which Avro cannot.
+//
+// Only the summary says how much the list should hold, and writers get summaries
+// wrong, so a shortfall alone is left to the planner's warning. It is an error
+// when files and rows both fall short and the list also ends just where a writer
+// would have begun another block, as about one whole list in a hundred does.
+// Deletes are counted apart: Java lists them last, so a cut takes them first.
+func (s *Snapshot) checkComplete(list []ManifestFile, endsOnFullBlock bool) error {
+	// No writer reports files with rows and then lists no manifest at all.
+	if n := s.counter("total-data-files"); len(list) == 0 && n > 0 && s.Summary["total-records"] != "0" {
+		return fmt.Errorf("it is empty although the snapshot has %d data files, so it was cut short; %s", n, restoreRemedy)
+	}
+	if !endsOnFullBlock {
+		return nil
+	}
+	for _, want := range []struct {
+		kind    string
+		deletes bool
+		rows    int64
+	}{
+		{"data", false, s.counter("total-records")},
+		{"delete", true, s.counter("total-position-deletes") + s.counter("total-equality-deletes")},
+	} {
+		files, rows, known := liveTotals(list, want.deletes)
+		if wantFiles := s.counter("total-" + want.kind + "-files"); known && files < wantFiles && rows < want.rows {
+			return fmt.Errorf("it is cut short: it ends on a full block with %d of the snapshot's %d %s files; %s", files, wantFiles, want.kind, restoreRemedy)
+		}
+	}
+	return nil
+}
+
+// liveTotals adds up either the delete manifests of a list or the others. The
+// totals are unknown if a writer left counts out, or left them all at zero.
+func liveTotals(list []ManifestFile, deletes bool) (files, rows int64, known bool) {
+	for _, m := range list {
+		if m.Deletes != deletes {
+			continue
+		}
+		if min(m.AddedFiles, m.ExistingFiles, m.AddedRows, m.ExistingRows) < 0 || max(m.AddedFiles, m.ExistingFiles, m.DeletedFiles) == 0 {
+			return 0, 0, false
+		}
+		files += m.AddedFiles + m.ExistingFiles
+		rows += m.AddedRows + m.ExistingRows
+	}
+	return files, rows, true
+}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/bergfs/bergfs/internal/crs"
 )
 
 // Kind is a type without its parameters.
@@ -41,7 +43,6 @@ const (
 const (
 	maxPrecision   = 38
 	maxFixedLength = 1 << 24
-	defaultCRS     = "OGC:CRS84"
 )
 
 var kindNames = []string{
@@ -77,7 +78,7 @@ func (t Type) String() string {
 		return fmt.Sprintf("fixed[%d]", t.Length)
 	case Geometry, Geography:
 		if t.Algorithm != "" {
-			return fmt.Sprintf("%s(%s, %s)", t.Kind, cmp.Or(t.CRS, defaultCRS), t.Algorithm)
+			return fmt.Sprintf("%s(%s, %s)", t.Kind, cmp.Or(t.CRS, crs.Default), t.Algorithm)
 		}
 		if t.CRS != "" {
 			return fmt.Sprintf("%s(%s)", t.Kind, t.CRS)
@@ -93,6 +94,24 @@ func (t Type) String() string {
 		return fmt.Sprintf("%s<%s>", t.Kind, strings.Join(parts, ", "))
 	}
 	return t.Kind.String()
+}
+
+// WidensTo reports whether to is a strictly wider form of t, as after a
+// promotion. Of two decimals it compares only the precisions.
+func (t Type) WidensTo(to Type) bool {
+	switch t.Kind {
+	case Unknown:
+		return to.Kind != Unknown
+	case Int:
+		return to.Kind == Long
+	case Float:
+		return to.Kind == Double
+	case Date:
+		return unitsPerDay(to.Kind) != 0
+	case Decimal:
+		return to.Precision > t.Precision
+	}
+	return false
 }
 
 // parseType parses the name of a type that is not nested.
@@ -148,52 +167,4 @@ func parseBetween(dst *int, s string, lo, hi int) bool {
 	n, err := strconv.Atoi(s)
 	*dst = n
 	return err == nil && lo <= n && n <= hi
-}
-
-// Field is a column, or a part of a nested type. Zero is a valid id.
-type Field struct {
-	ID       int
-	Name     string
-	Required bool
-	Type     Type
-	Doc      string
-	// InitialDefault is the value in rows older than the field. A struct's
-	// default has its children's defaults filled in.
-	InitialDefault any
-}
-
-// Schema is one version of a table's columns.
-type Schema struct {
-	ID            int
-	Fields        []Field
-	IdentifierIDs []int
-}
-
-// Path returns the fields from the top level down to the one with the given id,
-// or nil if the schema has no such field.
-func (s *Schema) Path(id int) []Field { return findPath(s.Fields, id) }
-
-func findPath(fields []Field, id int) []Field {
-	for i := range fields {
-		f := &fields[i]
-		if f.ID == id {
-			return []Field{*f}
-		}
-		if rest := findPath(f.Type.Fields, id); rest != nil {
-			return append([]Field{*f}, rest...)
-		}
-	}
-	return nil
-}
-
-// NameMapping gives field ids to the columns of files written without them.
-type NameMapping []MappedField
-
-// MappedField lists the names that one field may have in such files. A dot in a
-// name is literal.
-type MappedField struct {
-	Names  []string
-	ID     int
-	HasID  bool
-	Fields NameMapping
 }

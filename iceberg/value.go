@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"math"
 	"math/big"
+
+	"github.com/bergfs/bergfs/internal/intmath"
 )
 
 // MapEntry is one pair of a map value.
@@ -58,7 +60,7 @@ func convert(v any, from, to Type) (any, bool) {
 			return float32(v), float64(float32(v)) == v || math.IsNaN(v)
 		}
 	case *big.Int:
-		fits := to.Precision >= from.Precision || v.CmpAbs(pow10(to.Precision)) < 0
+		fits := to.Precision >= from.Precision || v.CmpAbs(intmath.Pow10(to.Precision)) < 0
 		return v, to.Kind == Decimal && to.Scale == from.Scale && fits
 	}
 	return v, from.Kind == to.Kind && from.Length == to.Length
@@ -73,10 +75,6 @@ func unitsPerDay(k Kind) int64 {
 		return nanosPerDay
 	}
 	return 0
-}
-
-func pow10(n int) *big.Int {
-	return new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(n)), nil)
 }
 
 // DecodeBound decodes the lower or upper bound of a column or partition field
@@ -111,7 +109,7 @@ func DecodeBound(t Type, b []byte) (v any, ok bool) {
 	case k == Double && len(b) == 8:
 		return math.Float64frombits(le.Uint64(b)), true
 	case k == Decimal && len(b) > 0 && len(b) <= 16:
-		return twosComplement(b), true
+		return intmath.Signed(b), true
 	case k == String:
 		return string(b), true
 	case k == UUID && len(b) == 16, k == Fixed, k == Binary:
@@ -121,12 +119,3 @@ func DecodeBound(t Type, b []byte) (v any, ok bool) {
 }
 
 func (k Kind) isInt64() bool { return k == Long || Time <= k && k <= TimestampTZNS }
-
-// twosComplement reads a signed big-endian integer of at least one byte.
-func twosComplement(b []byte) *big.Int {
-	n := new(big.Int).SetBytes(b)
-	if b[0] >= 0x80 {
-		n.Sub(n, new(big.Int).Lsh(big.NewInt(1), uint(8*len(b))))
-	}
-	return n
-}

@@ -30,7 +30,7 @@ type keyColumn struct {
 	nested   bool
 }
 
-var pathColumn = keyColumn{id: filePathID, typ: Type{Kind: String}, required: true}
+var pathColumn = keyColumn{id: FilePathField, typ: Type{Kind: String}, required: true}
 
 // keyColumnSet looks each column up in the table's schemas once.
 type keyColumnSet struct {

@@ -51,45 +51,6 @@ func (v *View) Changes(from, to []iceberg.Task) *Changes {
 	return &Changes{Added: added.export(), Removed: removed.export()}
 }
 
-// ChangesSchema returns the schema that holds the rows of both ends of a
-// difference: to's, except that a field is required only if every row has it,
-// and has from's type if that is the wider, as when going back over a promotion.
-func ChangesSchema(from, to *iceberg.Schema) *iceberg.Schema {
-	s := *to
-	s.Fields = relax(to.Fields, from.Fields)
-	return &s
-}
-
-func relax(fields, other []iceberg.Field) []iceberg.Field {
-	fields = slices.Clone(fields)
-	for i := range fields {
-		f := &fields[i]
-		if j := slices.IndexFunc(other, func(o iceberg.Field) bool { return o.ID == f.ID }); j >= 0 {
-			f.Required, f.Type.Fields = f.Required && other[j].Required, relax(f.Type.Fields, other[j].Type.Fields)
-			if promotes(f.Type, other[j].Type) {
-				f.Type, f.InitialDefault = other[j].Type, other[j].InitialDefault
-			}
-		} else if f.InitialDefault == nil {
-			f.Required = false
-		}
-	}
-	return fields
-}
-
-func promotes(from, to iceberg.Type) bool {
-	switch from.Kind {
-	case iceberg.Unknown:
-		return true
-	case iceberg.Int:
-		return to.Kind == iceberg.Long
-	case iceberg.Float:
-		return to.Kind == iceberg.Double
-	case iceberg.Date:
-		return to.Kind == iceberg.Timestamp || to.Kind == iceberg.TimestampNS
-	}
-	return from.Kind == iceberg.Decimal && to.Precision > from.Precision
-}
-
 func (v *View) newSide(own, others []iceberg.Task) *side {
 	byPath := make(map[string]int, len(others))
 	for i, t := range others {

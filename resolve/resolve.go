@@ -1,6 +1,11 @@
 // Package resolve turns one planned file of an Iceberg table into the bytes of
 // a plain Parquet file that holds exactly its live rows, under a given schema.
 //
+// A [View] is a table under one schema, and a task is a data file with its
+// deletes, from an [iceberg.Plan]. Naming a task's file reads nothing, sizing it
+// reads as a rule a footer, and all that is learnt on the way is in the cache,
+// so a View needs no closing.
+//
 // A file is served in the first of these ways that fits:
 //
 //   - Verbatim, if it has no deletes and its footer already shows every reader
@@ -19,7 +24,6 @@ package resolve
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -113,64 +117,6 @@ func (v *View) Open(ctx context.Context, t iceberg.Task) (storage.Object, error)
 	}
 	defer src.Object.Close() // While a converted copy is open, the cache finds it even if it could not store it.
 	return v.openRewritten(ctx, t)
-}
-
-// A source is an open data file, projected onto the view's schema.
-type source struct {
-	project.File
-	target  *project.Target
-	columns []project.Column
-}
-
-// openSource opens a task's data file, with every row live. The caller closes its Object.
-func (v *View) openSource(ctx context.Context, t iceberg.Task) (src source, err error) {
-	if src.target, err = v.target(); err != nil {
-		return src, err
-	}
-	if src.File, err = v.files.Open(ctx, t.Data); err != nil {
-		return src, datafile.Blame(t.Data, err)
-	}
-	if src.columns, err = src.target.Project(src.Schema, t.Data); err == nil {
-		err = v.checkBelongs(src, t.Data)
-	}
-	if err != nil {
-		return src, datafile.Blame(t.Data, errors.Join(err, src.Object.Close()))
-	}
-	return src, nil
-}
-
-// checkBelongs refuses a file whose columns would read as null only because
-// it is not the file that the table takes it for.
-func (v *View) checkBelongs(src source, e *iceberg.Entry) error {
-	// Either alone happens in sound tables.
-	stored := func(c project.Column) bool { return c.Fill == nil }
-	if src.Rows != e.RecordCount && !slices.ContainsFunc(src.columns, stored) {
-		return parquet.Damagedf("it has none of the table's columns, and %d rows where its manifest declares %d", src.Rows, e.RecordCount)
-	}
-	// Ids only grow, so a namesake with a smaller one is a column that was dropped.
-	for _, want := range src.target.Schema.Root.Children {
-		if stored(src.columns[want.First]) {
-			continue
-		}
-		for _, n := range src.Schema.Root.Children {
-			if n.Name == want.Name && n.ID > want.ID && v.files.Table.FieldPath(n.ID) == nil {
-				return fmt.Errorf("its column %s has field id %d, which the table never had, in place of %d; "+
-					"have the tool that made the table's metadata write it again", n, n.ID, want.ID)
-			}
-		}
-	}
-	return nil
-}
-
-// openMasked is like openSource, with the task's deletes applied.
-func (v *View) openMasked(ctx context.Context, t iceberg.Task) (source, error) {
-	mask, err := v.mask(ctx, t)
-	if err != nil {
-		return source{}, err
-	}
-	src, err := v.openSource(ctx, t)
-	src.Mask = mask
-	return src, err
 }
 
 func (v *View) openSpliced(t iceberg.Task, src source) storage.Object {

@@ -12,10 +12,6 @@ import (
 	"github.com/bergfs/bergfs/catalog/internal/server"
 )
 
-// maxIdle is how long a connection stays fit for another call. Firewalls forget
-// idle ones without telling either end.
-const maxIdle = time.Minute
-
 // retryPause comes before a second try at a metastore that has just failed.
 const retryPause = 250 * time.Millisecond
 
@@ -137,7 +133,7 @@ func (c *client) take() (*conn, int) {
 	for len(c.idle) > 0 {
 		last := c.idle[len(c.idle)-1]
 		c.idle = c.idle[:len(c.idle)-1]
-		if last.address == c.first && time.Since(last.used) < maxIdle {
+		if last.address == c.first && time.Since(last.used) < server.MaxIdle {
 			return last, c.first
 		}
 		last.Close()

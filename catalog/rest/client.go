@@ -16,6 +16,8 @@ import (
 	"slices"
 	"strconv"
 	"time"
+
+	"github.com/bergfs/bergfs/catalog/internal/server"
 )
 
 // limits end what a faulty server would keep going.
@@ -32,7 +34,6 @@ var errReplyTooLarge = errors.New("the reply is over its limit")
 const (
 	maxErrorReply = 64 << 10
 
-	connectTimeout = 5 * time.Second
 	defaultTimeout = 15 * time.Second // for a reply, and for each further minProgress bytes
 	minProgress    = 32 << 10
 
@@ -89,7 +90,7 @@ func newClient(ctx context.Context, origin *url.URL, properties map[string]strin
 	c.http = &http.Client{
 		Transport: &http.Transport{
 			Proxy:               http.ProxyFromEnvironment,
-			DialContext:         (&net.Dialer{Timeout: connectTimeout}).DialContext,
+			DialContext:         (&net.Dialer{Timeout: server.ConnectTimeout}).DialContext,
 			TLSClientConfig:     tls,
 			MaxIdleConnsPerHost: maxIdle,
 			IdleConnTimeout:     time.Minute,

@@ -147,12 +147,6 @@ func retryAfter(value string) time.Duration {
 	return 0
 }
 
-// bare returns an address without its query.
-func bare(address string) string {
-	address, _, _ = strings.Cut(address, "?")
-	return address
-}
-
 var secretPattern = regexp.MustCompile(`(?i)(token|secret|password|secret-access-key)$|^header\..*(auth|key|token|secret|cookie)`)
 
 func secretsOf(properties map[string]string) []string {

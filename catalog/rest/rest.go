@@ -15,8 +15,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
-	"regexp"
 	"strconv"
 	"strings"
 	"sync"
@@ -120,41 +118,6 @@ func (c *restCatalog) configure(ctx context.Context) error {
 // settings returns those in force for a table with the given config.
 func (c *restCatalog) settings(config settings) map[string]string {
 	return merge(c.served.Defaults, c.own, c.served.Overrides, config)
-}
-
-// encode returns a namespace as a URL has it, or false if no URL can name it.
-// Some servers cut at the separator before they decode, so it stays as they sent it.
-func (c *restCatalog) encode(namespace []string) (string, bool) {
-	separator, _ := url.PathUnescape(c.separator) // escapeRest left no stray %.
-	var levels []string
-	for _, level := range namespace {
-		if !addressable(level) || strings.Contains(level, separator) || strings.Contains(level, "\x1f") {
-			return "", false
-		}
-		levels = append(levels, escape(level))
-	}
-	return strings.Join(levels, c.separator), len(levels) > 0
-}
-
-// addressable is false for names that a server would read as another path.
-func addressable(name string) bool {
-	return name != "" && name != "." && name != ".." && !strings.Contains(name, "\x00")
-}
-
-// escape is safe both for servers that read + as a space and for those that do not.
-func escape(s string) string { return strings.ReplaceAll(url.QueryEscape(s), "+", "%20") }
-
-var unescaped = regexp.MustCompile(`%[[:xdigit:]]{2}|[^\w/:@=,.~-]`)
-
-// escapeRest completes the escaping of text that should have come escaped. After
-// one stray character, net/url would escape a whole path anew and lose its %2F.
-func escapeRest(s string) string {
-	return unescaped.ReplaceAllStringFunc(s, func(match string) string {
-		if match[0] == '%' && len(match) > 1 {
-			return match
-		}
-		return escape(match)
-	})
 }
 
 // about names the namespace or table in an error, and marks one that is missing.

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/bergfs/bergfs/catalog/internal/server"
 	"github.com/bergfs/bergfs/storage/s3"
 )
 
@@ -36,7 +37,7 @@ const signPatience = 10 * time.Second
 func (c *restCatalog) signer(table string, result *loadResult) (s3.Signer, error) {
 	all := c.settings(result.Config)
 	enabled, python := all["s3.remote-signing-enabled"], all["s3.signer"] == "S3V4RestSigner"
-	if !isTrue(enabled) && (enabled != "" || !python) {
+	if !server.IsTrue(enabled) && (enabled != "" || !python) {
 		return nil, nil
 	}
 	config := cmp.Or(result.Signing, new(signingConfig))

@@ -15,6 +15,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	v4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
 
+	"github.com/bergfs/bergfs/catalog/internal/server"
 	"github.com/bergfs/bergfs/internal/awsconfig"
 )
 
@@ -29,7 +30,7 @@ var hostRegion = regexp.MustCompile(`\.([a-z]{2}(?:-[a-z]+)+-\d+)\.amazonaws\.co
 
 // newSigV4 returns nil unless the properties ask for signatures.
 func newSigV4(ctx context.Context, origin *url.URL, p map[string]string) (*sigv4, error) {
-	if !isTrue(p["rest.sigv4-enabled"]) && !strings.EqualFold(cmp.Or(p["auth.type"], p["rest.auth.type"]), "sigv4") {
+	if !server.IsTrue(p["rest.sigv4-enabled"]) && !strings.EqualFold(cmp.Or(p["auth.type"], p["rest.auth.type"]), "sigv4") {
 		return nil, nil
 	}
 	region := p["rest.signing-region"]

@@ -3,16 +3,11 @@ package sqlcatalog
 import (
 	"context"
 	"fmt"
-	"time"
 
 	"github.com/bergfs/bergfs/catalog"
 	"github.com/bergfs/bergfs/catalog/internal/metafile"
 	"github.com/bergfs/bergfs/catalog/internal/server"
 )
-
-// maxIdle is how long a connection stays fit for another query. Firewalls forget
-// idle ones without telling either end.
-const maxIdle = time.Minute
 
 // Open opens the catalog in a PostgreSQL, MySQL or MariaDB database. The URI is
 // SQLAlchemy's, such as postgresql+psycopg2://user:password@host/db, and the
@@ -33,7 +28,7 @@ func Open(ctx context.Context, uri string, opts Options) (catalog.Catalog, error
 	d.timeout = timeout
 	d.db.SetMaxOpenConns(server.MaxConnections)
 	d.db.SetMaxIdleConns(server.MaxConnections)
-	d.db.SetConnMaxIdleTime(maxIdle)
+	d.db.SetConnMaxIdleTime(server.MaxIdle)
 	return open(ctx, d, metafile.Loader(opts.Storage).LoadRecorded, opts.Name)
 }
 

@@ -88,14 +88,14 @@ func (p *planner) group(f *field, hasID bool, path string) error {
 	n.Group = true
 	fields, holder := s.Fields, n
 	if s.Kind != avro.Record {
-		holder = &parquet.Node{Element: parquet.Element{Name: "list", ID: parquet.NoID, Repetition: parquet.Repeated, Group: true}}
-		n.Logical, n.Children = parquet.List, []*parquet.Node{holder}
 		if item := fields[0].Type; s.Logical == "map" && item.Kind == avro.Record && len(item.Fields) == 2 {
 			fields = item.Fields
 		}
+		logical := parquet.List
 		if len(fields) == 2 {
-			n.Logical, holder.Name = parquet.Map, "key_value"
+			logical = parquet.Map
 		}
+		holder = n.AddRepeated(logical)
 	} else if isVariant(s) && (hasID || s.Logical == "variant") {
 		n.Logical = parquet.Variant
 	} else if len(fields) == 0 {

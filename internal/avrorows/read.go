@@ -5,8 +5,8 @@ import (
 	"fmt"
 
 	"github.com/bergfs/bergfs/internal/avro"
+	"github.com/bergfs/bergfs/internal/intmath"
 	"github.com/bergfs/bergfs/internal/parquet"
-	"github.com/bergfs/bergfs/internal/project"
 )
 
 // entryBytes is about what an entry takes, apart from a long value: its
@@ -128,7 +128,7 @@ func keep[T string | []byte](s *Stream, v *parquet.Values, value T) {
 // addDecimal adds a big-endian number of any length, and reports whether it fits.
 func addDecimal(v *parquet.Values, physical parquet.Physical, raw []byte) bool {
 	var wide [16]byte
-	if !project.SignExtend(wide[len(wide)-v.Width:], raw) {
+	if !intmath.SignExtend(wide[len(wide)-v.Width:], raw) {
 		return false
 	}
 	if physical == parquet.FixedLenByteArray {

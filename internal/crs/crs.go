@@ -9,8 +9,11 @@ import (
 	"strings"
 )
 
-// IsDefault reports whether name means longitude and latitude on WGS 84.
-func IsDefault(name string) bool { return name == "" || strings.EqualFold(name, "OGC:CRS84") }
+// Default is longitude and latitude on WGS 84.
+const Default = "OGC:CRS84"
+
+// IsDefault reports whether name means Default.
+func IsDefault(name string) bool { return name == "" || strings.EqualFold(name, Default) }
 
 // Define returns the PROJJSON of a CRS that is PROJJSON already, or a common
 // code as EPSG:<n> or srid:<n>. For any other it returns nil.

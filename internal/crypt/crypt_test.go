@@ -79,7 +79,7 @@ func TestStreamNoticesEveryChange(t *testing.T) {
 	stored := encrypt(t, storagetest.Random(250))
 	m := metadata(testKey, testPrefix, len(stored))
 	for i := range stored {
-		if _, err := decrypt(t, m, stored[:i], 0); !errors.Is(err, ErrCut) {
+		if _, err := decrypt(t, m, stored[:i], 0); !errors.Is(err, errCut) {
 			t.Errorf("cut at %d: %v", i, err)
 		}
 		changed := slices.Clone(stored)

@@ -27,8 +27,8 @@ const (
 
 const restore = "restore it from a backup, or read a snapshot that does not need it"
 
-// ErrCut reports a stream that is shorter than its parent says.
-var ErrCut = errors.New("it is cut short")
+// errCut reports a stream that is shorter than its parent says.
+var errCut = errors.New("it is cut short")
 
 // OpenStream returns the plaintext of the stream in o. Recorded is the stored
 // length according to an authenticated parent, or 0, for a key that has none.
@@ -75,7 +75,7 @@ func (s *stream) readHeader(ctx context.Context) (err error) {
 	case length < 0:
 		return errors.New("its length is not recorded with its key, so a cut would not show; have a newer release of the table's engine rewrite it")
 	case s.stored.Size() < length:
-		return fmt.Errorf("%w: it has %d of its %d bytes; %s", ErrCut, s.stored.Size(), length, restore)
+		return fmt.Errorf("%w: it has %d of its %d bytes; %s", errCut, s.stored.Size(), length, restore)
 	}
 	var header [headerBytes]byte
 	if err := s.readStored(ctx, header[:], 0); err != nil {
@@ -105,7 +105,7 @@ func (s *stream) readStored(ctx context.Context, p []byte, off int64) error {
 	case n == len(p):
 		return nil
 	case err == nil || err == io.EOF: //nolint:errorlint // a wrapped EOF is a failure, not the end
-		return fmt.Errorf("%w: it ends at byte %d; %s", ErrCut, off+int64(n), restore)
+		return fmt.Errorf("%w: it ends at byte %d; %s", errCut, off+int64(n), restore)
 	}
 	return err
 }

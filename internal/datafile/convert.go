@@ -8,6 +8,8 @@ import (
 	"runtime"
 
 	"github.com/bergfs/bergfs/iceberg"
+	"github.com/bergfs/bergfs/internal/avrorows"
+	"github.com/bergfs/bergfs/internal/orc"
 	"github.com/bergfs/bergfs/internal/parquet"
 	"github.com/bergfs/bergfs/internal/project"
 	"github.com/bergfs/bergfs/internal/rewrite"
@@ -23,8 +25,8 @@ type reader func(context.Context, storage.Object) (rewrite.Stream, error)
 
 // readers are the formats that are read through a copy in Parquet.
 var readers = map[iceberg.Format]reader{
-	iceberg.Avro: readAvro,
-	iceberg.ORC:  readORC,
+	iceberg.Avro: func(ctx context.Context, o storage.Object) (rewrite.Stream, error) { return avrorows.Open(ctx, o) },
+	iceberg.ORC:  func(ctx context.Context, o storage.Object) (rewrite.Stream, error) { return orc.Open(ctx, o) },
 }
 
 // An unterminated stream is of a format in which a file that is cut short may look whole.
@@ -32,6 +34,11 @@ type unterminated interface {
 	// CheckWhole compares the file, once it is read, with what its manifest declares.
 	CheckWhole(rows, size int64) error
 }
+
+var (
+	_ unterminated = (*avrorows.Stream)(nil)
+	_ unterminated = (*orc.Reader)(nil)
+)
 
 // smallBytes is the size up to which converting a file takes less than a round trip to a store.
 const smallBytes = 1 << 20

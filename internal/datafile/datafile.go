@@ -6,13 +6,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
+	"io"
 
 	"github.com/bergfs/bergfs/cache"
 	"github.com/bergfs/bergfs/iceberg"
 	"github.com/bergfs/bergfs/internal/parquet"
 	"github.com/bergfs/bergfs/internal/project"
-	"github.com/bergfs/bergfs/internal/rle"
 	"github.com/bergfs/bergfs/storage"
 )
 
@@ -109,35 +108,18 @@ func (s Files) keptFooter(ctx context.Context, e *iceberg.Entry, realSize int64)
 
 var errRewrite = errors.New("have the table's engine rewrite the file as Parquet")
 
-// An Error is a failure to read one of a table's files.
-type Error struct {
-	Entry *iceberg.Entry
-	Err   error
-}
-
-// Blame attributes err, if it is not nil, to e's file, unless it already names another.
-func Blame(e *iceberg.Entry, err error) error {
-	if err == nil || errors.As(err, new(*Error)) {
-		return err
-	}
-	return &Error{e, err}
-}
-
-func (e *Error) Unwrap() error { return e.Err }
-
-func (e *Error) Error() string {
-	kind := "delete file"
-	if e.Entry.Content == iceberg.Data {
-		kind = "data file"
-	}
-	var remedy string
+// Keep is the cache's File, for bytes that are made from the rows of e's file.
+// They are sealed under that file's key, if it has one.
+func (s Files) Keep(ctx context.Context, e *iceberg.Entry, key string, build func(context.Context, io.Writer) error) (storage.Object, error) {
 	switch {
-	case errors.Is(e.Err, fs.ErrNotExist):
-		remedy = "; restore it, read a snapshot that does not need it, or pass --relocate OLD=NEW if it has moved"
-	case errors.Is(e.Err, parquet.ErrEncrypted):
-		remedy = "; read it with the program that wrote it"
-	case errors.Is(e.Err, parquet.ErrDamaged), errors.Is(e.Err, rle.ErrShort):
-		remedy = "; restore it from a backup, or read a snapshot that does not need it"
+	case e.Key != nil:
+		k, err := e.Key.Key()
+		if err != nil {
+			return nil, Blame(e, err)
+		}
+		return s.Cache.SealedFile(ctx, k.Secret, key, build)
+	case s.Table.Encrypted(): // Its partition values and deletes may be secret all the same.
+		return s.Cache.SealedFile(ctx, nil, key, build)
 	}
-	return fmt.Sprintf("%s %s: %v%s", kind, e.Entry.Path, e.Err, remedy)
+	return s.Cache.File(ctx, key, build)
 }

@@ -12,9 +12,6 @@ import (
 	"github.com/bergfs/bergfs/internal/parquet"
 )
 
-// filePathID is the reserved id of a position delete file's file_path column.
-const filePathID = 2147483546
-
 // checkSame refuses a file that has taken the place of e's. The footer is nil
 // for a file that is not Parquet.
 //
@@ -93,7 +90,7 @@ func (s Files) contradiction(e *iceberg.Entry, c iceberg.ColumnStats, f *parquet
 		switch {
 		case found.Min == nil || g.Rows == 0:
 		case integer && exceeds(found, c),
-			c.ID == filePathID && (bytes.Compare(found.Min, c.Upper) > 0 || bytes.Compare(found.Max, c.Lower) < 0):
+			c.ID == iceberg.FilePathField && (bytes.Compare(found.Min, c.Upper) > 0 || bytes.Compare(found.Max, c.Lower) < 0):
 			return fmt.Sprintf("its column %s has values outside the bounds in its manifest", leaf)
 		}
 	}

@@ -46,7 +46,7 @@ func (e *equality) columns(f project.File, entry *iceberg.Entry) (columns []proj
 	mapping := e.Table.NameMapping
 	for _, path := range e.paths {
 		if entry == nil && e.Table.NameMapping == nil {
-			mapping = mapByName(path[:1])
+			mapping = project.MapByName(path[:1])
 		}
 		key, err := project.NewKey(path, mapping)
 		if err != nil {

@@ -17,7 +17,7 @@ import (
 
 // The columns of a position delete file, with their reserved ids.
 var (
-	filePathField = iceberg.Field{ID: 2147483546, Name: "file_path", Required: true, Type: iceberg.Type{Kind: iceberg.String}}
+	filePathField = iceberg.Field{ID: iceberg.FilePathField, Name: "file_path", Required: true, Type: iceberg.Type{Kind: iceberg.String}}
 	posField      = iceberg.Field{ID: 2147483545, Name: "pos", Required: true, Type: iceberg.Type{Kind: iceberg.Long}}
 )
 
@@ -98,7 +98,7 @@ func readPositions(ctx context.Context, files datafile.Files, d *iceberg.Entry) 
 			}
 		}
 	}
-	target, err := project.NewTarget(fields, mapByName(fields))
+	target, err := project.NewTarget(fields, project.MapByName(fields))
 	if err != nil {
 		return nil, err
 	}
@@ -151,13 +151,4 @@ func readGroupPositions(ctx context.Context, f project.File, g *parquet.RowGroup
 		}
 		return nil
 	})
-}
-
-// mapByName identifies the columns of a delete file that has no field ids.
-// Counting its columns would be wrong, since it holds only some of the table's.
-func mapByName(fields []iceberg.Field) (mapping iceberg.NameMapping) {
-	for _, f := range fields {
-		mapping = append(mapping, iceberg.MappedField{Names: []string{f.Name}, ID: f.ID, HasID: true, Fields: mapByName(f.Type.Fields)})
-	}
-	return mapping
 }

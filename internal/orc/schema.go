@@ -3,7 +3,6 @@ package orc
 import (
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -129,9 +128,9 @@ func (r *Reader) newColumn(id uint64, name string, depth int) *column {
 	names, parent := t.names, n
 	switch {
 	case t.kind == kindList:
-		names, parent = []string{"element"}, addRepeated(n, parquet.List, "list")
+		names, parent = []string{"element"}, n.AddRepeated(parquet.List)
 	case t.kind == kindMap:
-		names, parent = []string{"key", "value"}, addRepeated(n, parquet.Map, "key_value")
+		names, parent = []string{"key", "value"}, n.AddRepeated(parquet.Map)
 	case t.kind == kindStruct && len(names) == 0:
 		n.Group, n.Children = true, []*parquet.Node{parquet.Placeholder(n.ID != parquet.NoID || id == 0)}
 	case t.kind == kindStruct:
@@ -156,13 +155,6 @@ func (r *Reader) newColumn(id uint64, name string, depth int) *column {
 		c.children, parent.Children = append(c.children, child), append(parent.Children, child.node)
 	}
 	return c
-}
-
-// addRepeated makes n a list or map, and returns the group of its entries.
-func addRepeated(n *parquet.Node, logical parquet.Logical, name string) *parquet.Node {
-	entry := &parquet.Node{Element: parquet.Element{Name: name, ID: parquet.NoID, Repetition: parquet.Repeated, Group: true}}
-	n.Group, n.Logical, n.Children = true, logical, []*parquet.Node{entry}
-	return entry
 }
 
 // describeLeaf sets the type of e. It leaves a timestamp's unit open if the file does.
@@ -225,14 +217,7 @@ func describeDecimal(e *parquet.Element, precision, scale uint64) error {
 	if precision > maxDigits || scale > precision {
 		return parquet.Damagedf("column %s is a decimal(%d, %d)", e.Name, precision, scale)
 	}
-	e.Logical, e.Precision, e.Scale = parquet.Decimal, int(precision), int(scale)
-	switch {
-	case precision <= 9:
-		e.Physical = parquet.Int32
-	case precision <= 18:
-		e.Physical = parquet.Int64
-	default:
-		e.Physical, e.Length = parquet.FixedLenByteArray, int(math.Ceil((float64(precision)*math.Log2(10)+1)/8))
-	}
+	d := parquet.DecimalElement(int(precision), int(scale))
+	e.Physical, e.Length, e.Annotation = d.Physical, d.Length, d.Annotation
 	return nil
 }

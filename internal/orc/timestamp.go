@@ -5,6 +5,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/bergfs/bergfs/internal/intmath"
 	"github.com/bergfs/bergfs/internal/parquet"
 )
 
@@ -64,7 +65,7 @@ func (c *column) readTimestamps(v *parquet.Values, n int) {
 			seconds += k.zone.offset(seconds)
 		}
 		if c.julian && seconds < reform*secondsPerDay {
-			day := floorDiv(seconds, secondsPerDay)
+			day := intmath.FloorDiv(seconds, secondsPerDay)
 			seconds += (gregorian(day) - day) * secondsPerDay
 		}
 		if micros {
@@ -131,15 +132,8 @@ func gregorian(day int64) int64 {
 		return day
 	}
 	day += 719_470 // since 1 March of the Julian year 0
-	cycle := floorDiv(day, 1461)
+	cycle := intmath.FloorDiv(day, 1461)
 	day -= 1461 * cycle
 	year := min(day/365, 3)
 	return time.Date(int(4*cycle+year), time.March, int(1+day-365*year), 0, 0, 0, 0, time.UTC).Unix() / secondsPerDay
-}
-
-func floorDiv(n, divisor int64) int64 {
-	if n%divisor < 0 {
-		return n/divisor - 1
-	}
-	return n / divisor
 }

@@ -35,7 +35,7 @@ func (c Codec) String() string {
 
 var zstdDecoder = sync.OnceValues(func() (*zstd.Decoder, error) {
 	return zstd.NewReader(nil, zstd.WithDecoderConcurrency(0), zstd.WithDecodeAllCapLimit(true),
-		zstd.WithDecoderMaxMemory(2*MaxPageBytes))
+		zstd.WithDecoderMaxMemory(2*maxPageBytes))
 })
 
 var errPageSize = Damagedf("the data is not of the size that the page declares")

@@ -188,8 +188,8 @@ func deltaByteArrayDecoder(data []byte) (Decoder, error) {
 			case shared == 0:
 				last = suffix
 			default:
-				if built += size; built > MaxPageBytes {
-					return fmt.Errorf("%d values expand to more than %d bytes", n, MaxPageBytes)
+				if built += size; built > maxPageBytes {
+					return fmt.Errorf("%d values expand to more than %d bytes", n, maxPageBytes)
 				}
 				if size > cap(arena)-len(arena) {
 					arena = make([]byte, 0, max(size, min(n*size, 64<<10)))

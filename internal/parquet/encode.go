@@ -170,28 +170,3 @@ func (c *Chunk) encode(w *thrift.Writer, leaf *Node, path []string) {
 		w.Struct(17, c.Stats.Extent.encode)
 	}
 }
-
-// AppendPageHeader appends the header of a dictionary page or of a version 1
-// data page. With filler, a data page's header is two bytes longer and means the same.
-func AppendPageHeader(buf []byte, p *Page, uncompressed, size int, filler bool) []byte {
-	kind, field := dataPageV1, 5
-	if p.Dictionary {
-		kind, field = dictionaryPage, 7
-	}
-	return thrift.Append(buf, func(w *thrift.Writer) {
-		w.Int(1, kind)
-		w.Int(2, uncompressed)
-		w.Int(3, size)
-		w.Struct(field, func(w *thrift.Writer) {
-			w.Int(1, p.Entries)
-			w.Int(2, int(p.Encoding))
-			if !p.Dictionary {
-				w.Int(3, int(RLE))
-				w.Int(4, int(RLE))
-			}
-			if filler {
-				w.Struct(5, nil) // statistics that say nothing
-			}
-		})
-	})
-}

@@ -50,7 +50,7 @@ func TestFooterLimits(t *testing.T) {
 	}{
 		{"more than 200000 nodes", 96, func(w *thrift.Writer) { schema(w, 2*MaxNodes, 1, 2*MaxNodes-1) }},
 		{"nests more than 250", 1, func(w *thrift.Writer) { schema(w, MaxDepth+3, MaxDepth+2, 1) }},
-		{"more than 2000000 column chunks", 600, func(w *thrift.Writer) { structs(w, 4, 10*MaxChunks, func(int) {}) }},
+		{"more than 2000000 column chunks", 600, func(w *thrift.Writer) { structs(w, 4, 10*maxChunks, func(int) {}) }},
 		{"a file may hold", 1, func(w *thrift.Writer) {
 			schema(w, 2, 1, 1)
 			structs(w, 4, 1, func(int) { w.Int64(3, MaxRows+1) })
@@ -79,8 +79,8 @@ func TestPageLimits(t *testing.T) {
 		}
 	}
 	for _, codec := range []Codec{Snappy, Gzip, Brotli, LZ4, Zstd, LZ4Raw} {
-		limittest.Refuses(t, "over the limit", 1, read(codec, MaxPageBytes+1, []byte("small")))
-		limittest.Refuses(t, "cannot hold", 1, read(codec, MaxPageBytes, []byte("small")))
+		limittest.Refuses(t, "over the limit", 1, read(codec, maxPageBytes+1, []byte("small")))
+		limittest.Refuses(t, "cannot hold", 1, read(codec, maxPageBytes, []byte("small")))
 	}
 
 	// Pages that declare 4 bytes and hold 2 GiB.

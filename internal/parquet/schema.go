@@ -3,57 +3,12 @@ package parquet
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
 	"github.com/bergfs/bergfs/internal/thrift"
 )
-
-// Repetition says how often a node occurs in its parent.
-type Repetition uint8
-
-// The repetitions, with their numbers in the format.
-const (
-	Required Repetition = iota
-	Optional
-	Repeated
-)
-
-// NoID is the ID of a node that has none. Zero is a real field id.
-const NoID = -1
-
-// An Element is what a schema says of one node, apart from its children.
-type Element struct {
-	Name       string
-	ID         int
-	Repetition Repetition
-	Group      bool
-	Physical   Physical // of a leaf
-	Length     int      // of a FixedLenByteArray
-	Annotation
-}
-
-// Width returns the bytes that a leaf's value takes in Values, or 0 if that varies.
-func (e *Element) Width() int {
-	return [...]int{Boolean: 1, Int32: 4, Int64: 8, Int96: 12, Float: 4, Double: 8, FixedLenByteArray: e.Length}[e.Physical]
-}
-
-// TypeName describes the node's type for an error message.
-func (e *Element) TypeName() string {
-	name := e.Physical.String()
-	if e.Group {
-		name = "group"
-	} else if e.Physical == FixedLenByteArray {
-		name = fmt.Sprintf("%s[%d]", name, e.Length)
-	}
-	switch e.Logical {
-	case None:
-		return name
-	case Decimal:
-		return fmt.Sprintf("%s (DECIMAL(%d, %d))", name, e.Precision, e.Scale)
-	}
-	return fmt.Sprintf("%s (%s)", name, e.Logical)
-}
 
 // A Node is a group or a leaf of a schema.
 type Node struct {
@@ -81,6 +36,27 @@ func (n *Node) String() string { return strings.Join(n.Path(), ".") }
 // Equal reports whether two nodes and all below them are declared alike.
 func (n *Node) Equal(o *Node) bool {
 	return n.Element == o.Element && slices.EqualFunc(n.Children, o.Children, (*Node).Equal)
+}
+
+// AddRepeated makes n a List or a Map, and returns the group of its entries.
+func (n *Node) AddRepeated(logical Logical) *Node {
+	entry := &Node{Element: Element{Name: "list", ID: NoID, Repetition: Repeated, Group: true}}
+	if logical == Map {
+		entry.Name = "key_value"
+	}
+	n.Group, n.Logical, n.Children = true, logical, []*Node{entry}
+	return entry
+}
+
+// Placeholder returns a leaf of nulls for a struct without fields. Parquet has
+// no empty group, and a table that has since added a field needs to know where
+// the struct is present. Its id, if it is to have one, is that of no field.
+func Placeholder(withID bool) *Node {
+	n := &Node{Element: Element{Name: "_", ID: NoID, Repetition: Optional, Physical: Int32}}
+	if n.Logical = Null; withID {
+		n.ID = math.MaxInt32
+	}
+	return n
 }
 
 // A Schema is a tree of nodes whose leaves are the file's columns.
@@ -198,7 +174,7 @@ func decodeNode(r *thrift.Reader) (n *Node, children int) {
 	}
 	if n.Physical != FixedLenByteArray {
 		n.Length = 0
-	} else if n.Length <= 0 || n.Length > MaxPageBytes {
+	} else if n.Length <= 0 || n.Length > maxPageBytes {
 		r.Fail(fmt.Errorf("column %q has a fixed length of %d", n.Name, n.Length))
 	}
 	if n.Logical == None && converted >= 0 && converted < len(convertedTypes) {

@@ -4,9 +4,9 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math"
-	"math/big"
 
 	"github.com/bergfs/bergfs/iceberg"
+	"github.com/bergfs/bergfs/internal/intmath"
 	"github.com/bergfs/bergfs/internal/parquet"
 )
 
@@ -115,7 +115,7 @@ func decimalConverter(from, to *parquet.Element) Converter {
 	if from.Physical == to.Physical && from.Length == to.Length && !narrows {
 		return nil
 	}
-	limit := new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(to.Precision)), nil)
+	limit := intmath.Pow10(to.Precision)
 	return func(dst, src *parquet.Values) error {
 		var word [8]byte
 		var wide [16]byte // big-endian two's complement, enough for 38 digits
@@ -124,8 +124,8 @@ func decimalConverter(from, to *parquet.Element) Converter {
 			if !isBytes(from) {
 				raw = binary.BigEndian.AppendUint64(word[:0], uint64(src.Int(i)))
 			}
-			if !SignExtend(wide[16-dst.Width:], raw) || (narrows && signedInt(raw).CmpAbs(limit) >= 0) {
-				return outOfRange(signedInt(raw[:min(len(raw), 64)]), to)
+			if !intmath.SignExtend(wide[16-dst.Width:], raw) || (narrows && intmath.Signed(raw).CmpAbs(limit) >= 0) {
+				return outOfRange(intmath.Signed(raw[:min(len(raw), 64)]), to)
 			}
 			if isBytes(to) {
 				dst.Append(wide[16-dst.Width:])
@@ -135,25 +135,6 @@ func decimalConverter(from, to *parquet.Element) Converter {
 		}
 		return nil
 	}
-}
-
-// SignExtend stores the big-endian number src in dst, and reports whether it fits.
-func SignExtend(dst, src []byte) bool {
-	var sign byte
-	if len(src) > 0 && src[0] >= 0x80 {
-		sign = 0xff
-	}
-	for ; len(src) > len(dst); src = src[1:] {
-		if src[0] != sign || (src[1]^sign) >= 0x80 {
-			return false
-		}
-	}
-	pad := len(dst) - len(src)
-	for i := range pad {
-		dst[i] = sign
-	}
-	copy(dst[pad:], src)
-	return true
 }
 
 const (
@@ -188,7 +169,7 @@ func timeConverter(from, to *parquet.Element) (Converter, bool) {
 	}
 	// Finer times are cut to the table's unit, as its writers do; but a date has no time of day.
 	return mapIntegers(to, func(n int64) (int64, bool) {
-		return floorDiv(n, want/have), to.Logical != parquet.Date || n%(want/have) == 0
+		return intmath.FloorDiv(n, want/have), to.Logical != parquet.Date || n%(want/have) == 0
 	}), true
 }
 
@@ -200,7 +181,7 @@ func int96Converter(to *parquet.Element) Converter {
 			raw := src.At(i)
 			days := int64(int32(binary.LittleEndian.Uint32(raw[8:]))) - julianEpoch
 			start, ok := multiply(days, nanosPerDay/tick(to))
-			within := floorDiv(int64(binary.LittleEndian.Uint64(raw)), tick(to))
+			within := intmath.FloorDiv(int64(binary.LittleEndian.Uint64(raw)), tick(to))
 			if !ok || (start+within < start) != (within < 0) {
 				return outOfRange(fmt.Sprintf("on day %d after 1970", days), to)
 			}
@@ -212,11 +193,4 @@ func int96Converter(to *parquet.Element) Converter {
 
 func multiply(n, factor int64) (int64, bool) {
 	return n * factor, n >= math.MinInt64/factor && n <= math.MaxInt64/factor
-}
-
-func floorDiv(n, divisor int64) int64 {
-	if n%divisor < 0 {
-		return n/divisor - 1
-	}
-	return n / divisor
 }

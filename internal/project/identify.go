@@ -47,6 +47,16 @@ func (t *Target) checkUnidentified(root *parquet.Node) (positional bool, err err
 	return true, nil
 }
 
+// MapByName identifies the columns of a file that has no field ids by the names
+// of fields. Counting them would be wrong for a file that holds only some of the
+// table's, as a delete file does.
+func MapByName(fields []iceberg.Field) (mapping iceberg.NameMapping) {
+	for _, f := range fields {
+		mapping = append(mapping, iceberg.MappedField{Names: []string{f.Name}, ID: f.ID, HasID: true, Fields: MapByName(f.Type.Fields)})
+	}
+	return mapping
+}
+
 // findMapping returns the part of a name mapping that speaks of f.
 func findMapping(mapping iceberg.NameMapping, f *field) *iceberg.MappedField {
 	i := slices.IndexFunc(mapping, func(m iceberg.MappedField) bool { return m.HasID && m.ID == f.ID })

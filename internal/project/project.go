@@ -94,14 +94,11 @@ type place struct {
 	// element is for "present here".
 	defs    []uint8
 	mapping iceberg.NameMapping // of node's children
-	// isElement marks a repeated node that stands for one of its own elements,
-	// as in a two-level list.
-	isElement bool
 }
 
 // child moves down to a node of the source that holds the field f.
-func (at place) child(f *field, node *parquet.Node, isElement bool) place {
-	next := place{node: node, defs: slices.Clone(at.defs), isElement: isElement}
+func (at place) child(f *field, node *parquet.Node) place {
+	next := place{node: node, defs: slices.Clone(at.defs)}
 	last := &next.defs[len(next.defs)-1]
 	switch {
 	case node.Repetition != parquet.Optional:
@@ -153,12 +150,13 @@ func (p *projector) fields(fields []*field, at place) error {
 	return nil
 }
 
-// field projects f from a child of the node at parent.
+// field projects f from a child of the node at parent. With isElement, that is a
+// repeated node that stands for one of its own elements, as in a two-level list.
 func (p *projector) field(f *field, parent place, node *parquet.Node, isElement bool) error {
 	if f.Type.Kind == iceberg.Unknown || node.Logical == parquet.Null || node.First == node.End {
 		return p.fill(f, parent, nil, node, false)
 	}
-	at := parent.child(f, node, isElement)
+	at := parent.child(f, node)
 	bareList := node.Repetition == parquet.Repeated && !isElement
 	switch kind := f.Type.Kind; {
 	case kind == iceberg.List && bareList:

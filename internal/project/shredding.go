@@ -47,7 +47,7 @@ func (p *projector) variant(f *field, at place) error {
 		return err
 	}
 	part := &field{Field: iceberg.Field{Required: true}, node: f.node}
-	v.metadata = Column{Leaf: metadata, Source: metadata, Defs: at.child(part, metadata, false).defs}
+	v.metadata = Column{Leaf: metadata, Source: metadata, Defs: at.child(part, metadata).defs}
 	leaves := leavesOf(nil, f.node)
 	for _, leaf := range leaves {
 		p.columns[leaf.First] = Column{Leaf: leaf, Source: metadata, Defs: v.metadata.Defs}
@@ -59,7 +59,7 @@ func (p *projector) variant(f *field, at place) error {
 	case v.typed != nil || v.value.Repetition != parquet.Required:
 		c.render = renderValue
 	default:
-		c.Source, c.Defs = v.value, at.child(part, v.value, false).defs
+		c.Source, c.Defs = v.value, at.child(part, v.value).defs
 	}
 	return nil
 }

@@ -14,8 +14,6 @@ package project
 
 import (
 	"errors"
-	"fmt"
-	"math"
 	"slices"
 	"strings"
 
@@ -103,11 +101,11 @@ func newField(f iceberg.Field, plain bool) *field {
 			n.Annotation = parquet.Annotation{}
 		}
 	case iceberg.List, iceberg.Map:
-		entry := &parquet.Node{Element: parquet.Element{Name: "list", ID: parquet.NoID, Repetition: parquet.Repeated, Group: true}}
-		n.Group, n.Logical, n.Children = true, parquet.List, []*parquet.Node{entry}
+		logical := parquet.List
 		if f.Type.Kind == iceberg.Map {
-			n.Logical, entry.Name = parquet.Map, "key_value"
+			logical = parquet.Map
 		}
+		entry := n.AddRepeated(logical)
 		if out.children, entry.Children = newFields(f.Type.Fields, plain); len(entry.Children) < len(out.children) {
 			return out
 		}
@@ -141,7 +139,7 @@ func leafElement(t iceberg.Type) parquet.Element {
 	case iceberg.Double:
 		return parquet.Element{Physical: parquet.Double}
 	case iceberg.Decimal:
-		return decimalElement(t.Precision, t.Scale)
+		return parquet.DecimalElement(t.Precision, t.Scale)
 	case iceberg.Date:
 		return of(parquet.Int32, parquet.Annotation{Logical: parquet.Date})
 	case iceberg.Time:
@@ -165,63 +163,4 @@ func leafElement(t iceberg.Type) parquet.Element {
 		return of(parquet.ByteArray, parquet.Annotation{Logical: parquet.Geography, CRS: t.CRS, Algorithm: algorithm})
 	}
 	return parquet.Element{}
-}
-
-func decimalElement(precision, scale int) parquet.Element {
-	e := parquet.Element{Annotation: parquet.Annotation{Logical: parquet.Decimal, Precision: precision, Scale: scale}}
-	switch {
-	case precision <= 9:
-		e.Physical = parquet.Int32
-	case precision <= 18:
-		e.Physical = parquet.Int64
-	default: // the fewest bytes that hold the digits and a sign
-		e.Physical, e.Length = parquet.FixedLenByteArray, int(math.Ceil((float64(precision)*math.Log2(10)+1)/8))
-	}
-	return e
-}
-
-// A Key is one primitive field of a schema, outside any list or map, that is
-// read by itself: to match deletes, for instance. It is null where it or any
-// struct around it is.
-type Key struct {
-	target *Target
-	ids    []int
-	leaf   *parquet.Node
-}
-
-// NewKey returns the key at the end of path, which starts at a top-level field.
-func NewKey(path []iceberg.Field, mapping iceberg.NameMapping) (*Key, error) {
-	last := path[len(path)-1]
-	if e := newField(last, false).node; e == nil || e.Group {
-		return nil, fmt.Errorf("column %s is a %s, not a primitive", last.Name, last.Type)
-	}
-	k := &Key{}
-	var relaxed iceberg.Field
-	for i, f := range slices.Backward(path) {
-		if i < len(path)-1 {
-			if f.Type.Kind != iceberg.Struct {
-				return nil, fmt.Errorf("column %s is inside the list or map %s", last.Name, f.Name)
-			}
-			f.Type.Fields = slices.Clone(f.Type.Fields)
-			f.Type.Fields[slices.IndexFunc(f.Type.Fields, func(c iceberg.Field) bool { return c.ID == relaxed.ID })] = relaxed
-		}
-		f.Required = false
-		relaxed, k.ids = f, append(k.ids, f.ID)
-	}
-	var err error
-	if k.target, err = NewTarget([]iceberg.Field{relaxed}, mapping); err != nil {
-		return nil, err
-	}
-	leaves := k.target.Schema.Leaves
-	k.leaf = leaves[slices.IndexFunc(leaves, func(n *parquet.Node) bool { return n.ID == last.ID })]
-	return k, nil
-}
-
-// Project is like [Target.Project], for the key alone.
-func (k *Key) Project(source *parquet.Schema, entry *iceberg.Entry) (*Column, error) {
-	columns, err := k.target.project(source, entry, k.ids)
-	if err != nil {
-		return nil, err
-	}
-	return &columns[k.leaf.First], nil
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/bergfs/bergfs/internal/intmath"
 	"github.com/bergfs/bergfs/internal/parquet"
 	"github.com/bergfs/bergfs/internal/variant"
 )
@@ -277,11 +278,11 @@ func (u *unshredder) leaf(s *shredding, raw []byte) error {
 	case variant.Int8, variant.Int16:
 		slices.Reverse(buf[:copy(buf[:], raw)])
 		raw = raw[:s.typed.Bits/8]
-		fits = SignExtend(buf[4:][:len(raw)], buf[:4])
+		fits = intmath.SignExtend(buf[4:][:len(raw)], buf[:4])
 	case variant.Decimal4, variant.Decimal8:
 		raw = append(append(buf[:0], byte(s.typed.Scale)), raw...)
 	case variant.Decimal16:
-		buf[0], fits = byte(s.typed.Scale), SignExtend(buf[1:], raw)
+		buf[0], fits = byte(s.typed.Scale), intmath.SignExtend(buf[1:], raw)
 		slices.Reverse(buf[1:])
 		raw = buf[:]
 	}

@@ -6,6 +6,7 @@ import (
 	"math"
 	"math/big"
 
+	"github.com/bergfs/bergfs/internal/intmath"
 	"github.com/bergfs/bergfs/internal/parquet"
 )
 
@@ -45,7 +46,7 @@ func Encode(e *parquet.Element, value any) []byte {
 func decode(e *parquet.Element, v *parquet.Values, i int) any {
 	switch raw := v.At(i); {
 	case e.Logical == parquet.Decimal && e.Physical == parquet.FixedLenByteArray:
-		return signedInt(raw)
+		return intmath.Signed(raw)
 	case e.Logical == parquet.Decimal:
 		return big.NewInt(v.Int(i))
 	case e.Logical == parquet.String:
@@ -63,13 +64,4 @@ func decode(e *parquet.Element, v *parquet.Values, i int) any {
 	default:
 		return append([]byte{}, raw...)
 	}
-}
-
-// signedInt reads big-endian two's complement.
-func signedInt(raw []byte) *big.Int {
-	n := new(big.Int).SetBytes(raw)
-	if len(raw) > 0 && raw[0] >= 0x80 {
-		n.Sub(n, new(big.Int).Lsh(big.NewInt(1), uint(8*len(raw))))
-	}
-	return n
 }

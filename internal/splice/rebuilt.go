@@ -1,20 +1,13 @@
 package splice
 
 import (
-	"bytes"
 	"context"
-	"fmt"
 	"io"
-	"math/bits"
 	"runtime"
-	"sync"
-	"sync/atomic"
 
 	"github.com/bergfs/bergfs/cache"
-	"github.com/bergfs/bergfs/internal/parquet"
 	"github.com/bergfs/bergfs/internal/project"
 	"github.com/bergfs/bergfs/internal/rowmask"
-	"github.com/bergfs/bergfs/storage"
 )
 
 // A rebuilt chunk is kept only until all of it has been read, since from then
@@ -127,129 +120,4 @@ func (f *file) build(ctx context.Context, ref chunkRef, j job, held int64, open 
 		return err
 	})
 	return size, err
-}
-
-// A memoryChunk is a rebuilt chunk whose buffer is used again once it has been
-// read. Fresh memory would cost more in page faults than the build itself.
-type memoryChunk struct {
-	mu     sync.RWMutex
-	data   []byte // nil once recycled
-	served atomic.Int64
-}
-
-// buffers holds spare buffers by size class: four for each power of two.
-var buffers [4 * 64]sync.Pool
-
-func sizeClass(size int64) (class int, capacity int64) {
-	shift := max(bits.Len64(uint64(size-1))-3, 0)
-	steps := (size-1)>>shift + 1
-	return 4*shift + int(steps), steps << shift
-}
-
-func (f *file) buildInMemory(ctx context.Context, ref chunkRef) (*memoryChunk, int64, error) {
-	f.mu.Lock()
-	f.builds[ref.slot]++
-	f.mu.Unlock()
-	class, capacity := sizeClass(ref.size)
-	var out *bytes.Buffer
-	open := func() io.Writer {
-		if out == nil {
-			if spare, ok := buffers[class].Get().(*[]byte); ok {
-				out = bytes.NewBuffer(*spare)
-			} else {
-				out = bytes.NewBuffer(make([]byte, 0, capacity))
-			}
-		}
-		out.Reset()
-		return out
-	}
-	_, err := f.build(ctx, ref, job{}, capacity, open)
-	if needsCare(err) {
-		_, err = f.build(ctx, ref, job{careful: true}, capacity, open)
-	}
-	if err != nil {
-		return nil, 0, err
-	}
-	return &memoryChunk{data: out.Bytes()}, capacity, nil
-}
-
-// read reports whether the chunk still had its bytes, and whether this read
-// brought the bytes served up to its size.
-func (c *memoryChunk) read(p []byte, off int64) (ok, finished bool) {
-	c.mu.RLock()
-	defer c.mu.RUnlock()
-	if c.data == nil {
-		return false, false
-	}
-	n := int64(copy(p, c.data[off:]))
-	over := c.served.Add(n) - int64(len(c.data))
-	return true, over >= 0 && over < n
-}
-
-func (c *memoryChunk) recycle() {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	class, _ := sizeClass(int64(len(c.data)))
-	buffers[class].Put(new(c.data))
-	c.data = nil
-}
-
-// A diskChunk is a rebuilt chunk in the cache directory.
-type diskChunk struct {
-	storage.Object
-	readers int
-	served  int64
-}
-
-func (f *file) readFromDisk(ctx context.Context, ref chunkRef, p []byte, off int64) error {
-	c, err := f.acquireFromDisk(ctx, ref)
-	if err != nil {
-		return err
-	}
-	defer func() {
-		f.mu.Lock()
-		defer f.mu.Unlock()
-		c.readers--
-		if c.served += int64(len(p)); c.served >= ref.size && c.readers == 0 && f.onDisk[ref.slot] == c {
-			delete(f.onDisk, ref.slot)
-			_ = c.Close() // only read
-		}
-	}()
-	return parquet.ReadFull(ctx, c, p, off)
-}
-
-func (f *file) acquireFromDisk(ctx context.Context, ref chunkRef) (*diskChunk, error) {
-	var opened storage.Object
-	for {
-		f.mu.Lock()
-		c := f.onDisk[ref.slot]
-		if c == nil && opened != nil {
-			c, opened = &diskChunk{Object: opened}, nil
-			f.onDisk[ref.slot] = c
-		}
-		if c != nil {
-			c.readers++
-		}
-		f.mu.Unlock()
-		if opened != nil { // another reader was quicker
-			_ = opened.Close()
-		}
-		if c != nil {
-			return c, nil
-		}
-		var err error
-		if opened, err = f.buildOnDisk(ctx, ref, false); needsCare(err) {
-			opened, err = f.buildOnDisk(ctx, ref, true)
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-}
-
-func (f *file) buildOnDisk(ctx context.Context, ref chunkRef, careful bool) (storage.Object, error) {
-	return f.Keep(ctx, fmt.Sprintf("chunk/%x/%d/%t", f.ID, ref.slot, careful), func(ctx context.Context, w io.Writer) error {
-		_, err := f.build(ctx, ref, job{careful: careful}, 0, func() io.Writer { return w })
-		return err
-	})
 }

@@ -65,7 +65,7 @@ func ReadPartitions(ctx context.Context, files datafile.Files, f iceberg.Statist
 	defer file.Object.Close()
 	fields := unified(files.Table.Metadata, file.Schema)
 	schema := schemaOf(fields, file.Schema)
-	target, err := project.NewTarget(schema, byName(schema))
+	target, err := project.NewTarget(schema, project.MapByName(schema))
 	if err != nil {
 		return err
 	}
@@ -173,12 +173,4 @@ func schemaOf(fields []iceberg.PartitionField, file *parquet.Schema) []iceberg.F
 		schema = append(schema, iceberg.Field{ID: partition.ID + 1 + i, Name: column.name, Required: i == 0, Type: iceberg.Type{Kind: iceberg.Long}})
 	}
 	return schema
-}
-
-// byName identifies the columns of a file that has no field ids.
-func byName(fields []iceberg.Field) (mapping iceberg.NameMapping) {
-	for _, f := range fields {
-		mapping = append(mapping, iceberg.MappedField{ID: f.ID, HasID: true, Names: []string{f.Name}, Fields: byName(f.Type.Fields)})
-	}
-	return mapping
 }

@@ -15,9 +15,9 @@ import (
 	"math"
 )
 
-// MaxDepth limits how deeply structs and lists may nest. Parquet's own nest
+// maxDepth limits how deeply structs and lists may nest. Parquet's own nest
 // eight deep, whatever the schema.
-const MaxDepth = 32
+const maxDepth = 32
 
 // A Type is the wire type of a field or of a list's elements.
 type Type uint8
@@ -221,8 +221,8 @@ func (r *Reader) skipMap() {
 func (r *Reader) enter(want Type) bool {
 	if t := r.take(); t != want {
 		r.mismatch(t, "a struct or list")
-	} else if r.depth++; r.depth > MaxDepth {
-		r.Fail(fmt.Errorf("values nest more than %d deep", MaxDepth))
+	} else if r.depth++; r.depth > maxDepth {
+		r.Fail(fmt.Errorf("values nest more than %d deep", maxDepth))
 	}
 	return r.err == nil
 }

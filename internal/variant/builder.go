@@ -41,8 +41,8 @@ func (b *Builder) Begin() Mark { return Mark{len(b.Bytes), len(b.members)} }
 // Member makes the value at Bytes[start:] the next member of what is open. The
 // fields of an object come in the order of their keys; an array has no use for ids.
 func (b *Builder) Member(id, start int) error {
-	if b.members = append(b.members, member{uint32(id), uint32(start)}); len(b.Bytes)+8*len(b.members) > MaxBytes {
-		return ErrTooLarge
+	if b.members = append(b.members, member{uint32(id), uint32(start)}); len(b.Bytes)+8*len(b.members) > maxBytes {
+		return errTooLarge
 	}
 	return nil
 }

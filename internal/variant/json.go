@@ -33,7 +33,7 @@ func render(dst, metadata, value []byte, tagged bool) ([]byte, error) {
 	if err != nil {
 		return dst, err
 	}
-	p := printer{dictionary: dictionary, out: dst, tagged: tagged, limit: len(dst) + MaxBytes, unread: len(value)}
+	p := printer{dictionary: dictionary, out: dst, tagged: tagged, limit: len(dst) + maxBytes, unread: len(value)}
 	if err := p.value(value, 0); err != nil {
 		return dst, err
 	}
@@ -61,10 +61,10 @@ func (p *printer) value(b []byte, depth int) (err error) {
 	case p.unread < 0:
 		return errOverlap
 	case len(p.out)+len(n.data) > p.limit:
-		return ErrTooLarge
+		return errTooLarge
 	case n.form == primitive:
 		return p.primitive(n.typ, n.data)
-	case depth == MaxDepth:
+	case depth == maxDepth:
 		return errTooDeep
 	case n.form == object:
 		return p.object(b, depth)
@@ -88,8 +88,8 @@ func (p *printer) object(b []byte, depth int) (err error) {
 	first := len(p.fields)
 	if p.fields, err = p.dictionary.Fields(p.fields, b); err != nil {
 		return err
-	} else if len(p.fields) > MaxBytes/fieldBytes {
-		return ErrTooLarge
+	} else if len(p.fields) > maxBytes/fieldBytes {
+		return errTooLarge
 	}
 	p.out = append(p.out, '{')
 	for i, f := range p.fields[first:] {

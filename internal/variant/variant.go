@@ -20,17 +20,17 @@ import (
 
 // The limits on one variant.
 const (
-	MaxBytes = 256 << 20 // when put together, and as JSON
-	MaxDepth = 2000      // of objects and arrays
+	maxBytes = 256 << 20 // when put together, and as JSON
+	maxDepth = 2000      // of objects and arrays
 )
 
 var (
 	// ErrInvalid matches every error that means a variant breaks the spec.
 	ErrInvalid = errors.New("invalid variant")
-	// ErrTooLarge reports a variant over MaxBytes.
-	ErrTooLarge = fmt.Errorf("a variant takes more than %d MiB", MaxBytes>>20)
+	// errTooLarge reports a variant over maxBytes.
+	errTooLarge = fmt.Errorf("a variant takes more than %d MiB", maxBytes>>20)
 
-	errTooDeep = fmt.Errorf("a variant nests more than %d deep", MaxDepth)
+	errTooDeep = fmt.Errorf("a variant nests more than %d deep", maxDepth)
 	errShort   = Invalidf("a value is cut short")
 	errOverlap = Invalidf("its values overlap")
 )
@@ -221,8 +221,8 @@ func (d *Dictionary) Fields(dst []Field, value []byte) ([]Field, error) {
 		if valueBytes += len(f.Value); valueBytes > len(n.data) {
 			return nil, errOverlap
 		}
-		if keyBytes += len(f.Key) + fieldBytes; keyBytes > MaxBytes {
-			return nil, ErrTooLarge
+		if keyBytes += len(f.Key) + fieldBytes; keyBytes > maxBytes {
+			return nil, errTooLarge
 		}
 		dst = append(dst, f)
 	}

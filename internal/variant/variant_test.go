@@ -113,13 +113,13 @@ func TestBadBytes(t *testing.T) {
 		{ab, unhex("44 ffffffffffffffff"), "outside the day"},
 		{ab, unhex("02 02 0000 000102 0000"), `"a" twice`},
 		{ab, nested(60, 2), "overlap"},
-		{ab, nested(MaxDepth+1, 1), "nests more than"},
+		{ab, nested(maxDepth+1, 1), "nests more than"},
 	} {
 		if _, err := AppendJSON(nil, c.metadata, c.value); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%x, %.20x: error %v, want one with %q", c.metadata, c.value, err, c.want)
 		}
 	}
-	if _, err := AppendJSON(nil, ab, nested(MaxDepth, 1)); err != nil {
+	if _, err := AppendJSON(nil, ab, nested(maxDepth, 1)); err != nil {
 		t.Error(err)
 	}
 }
@@ -128,7 +128,7 @@ func TestLongKeysCannotFillMemory(t *testing.T) {
 	metadata := append(unhex("81 010000 000000 000010"), bytes.Repeat([]byte("k"), 1<<20)...)
 	dictionary, _ := ParseMetadata(metadata)
 	p := printer{dictionary: dictionary, limit: 2 << 20, unread: 100}
-	if err := p.value(unhex("03 03 00060c12"+strings.Repeat("02 01 00 0001 00", 3)), 0); !errors.Is(err, ErrTooLarge) {
+	if err := p.value(unhex("03 03 00060c12"+strings.Repeat("02 01 00 0001 00", 3)), 0); !errors.Is(err, errTooLarge) {
 		t.Errorf("error %v after %d bytes", err, len(p.out))
 	}
 }

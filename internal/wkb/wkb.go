@@ -14,8 +14,8 @@ import (
 	"math"
 )
 
-// MaxDepth limits how deeply collections may nest.
-const MaxDepth = 100
+// maxDepth limits how deeply collections may nest.
+const maxDepth = 100
 
 const (
 	flagZ    = 1 << 31
@@ -147,8 +147,8 @@ func (r *reader) count(e encoding) int64 {
 }
 
 func (r *reader) shape(depth int, visit func(path)) {
-	if depth > MaxDepth {
-		r.err = fmt.Errorf("it nests more than %d deep", MaxDepth)
+	if depth > maxDepth {
+		r.err = fmt.Errorf("it nests more than %d deep", maxDepth)
 		return
 	}
 	var h header

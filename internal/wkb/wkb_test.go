@@ -58,7 +58,7 @@ var planeBoxes = map[string]struct {
 	"extended, all": {encode(1|flagZ|flagM|flagSRID, 4326, 1., 2., 9., 9.), Box{1, 2, 1, 2}},
 	"polygon":       {ringOf(-170, 0, 170, 0, 0, 5), Box{-170, 0, 170, 5}},
 	"TIN":           {encode(16, 1, encode(17, 1, 2, 1., 2., 3., 4.)), Box{1, 2, 3, 4}},
-	"deepest":       {nested(MaxDepth), Box{1, 2, 1, 2}},
+	"deepest":       {nested(maxDepth), Box{1, 2, 1, 2}},
 	"some NaN":      {lineOf(1, math.NaN(), math.NaN(), 2), Box{1, 2, 1, 2}},
 	"no x":          {encode(1, math.NaN(), 2.), nowhere},
 	"empty parts":   {encode(7, 4, encode(1, math.NaN(), math.NaN()), encode(2, 0), encode(3, 0), encode(6, 0)), nowhere},
@@ -109,7 +109,7 @@ func TestBadShapes(t *testing.T) {
 		"type 8 ":          encode(8, 0),
 		"type 4001 ":       encode(4001, 1., 2.),
 		"4 bytes follow":   encode(1, 1., 2., 0),
-		"nests more than":  nested(MaxDepth + 1),
+		"nests more than":  nested(maxDepth + 1),
 		"not a longitude":  encode(1, 200., 0.),
 	} {
 		if _, err := SphereBox(shape); err == nil || !strings.Contains(err.Error(), want) {

@@ -12,11 +12,15 @@ import (
 )
 
 const (
-	// TimeoutProperty says how many seconds a server may take over one request.
-	TimeoutProperty = "catalog-timeout"
+	// timeoutProperty says how many seconds a server may take over one request.
+	timeoutProperty = "catalog-timeout"
 
 	// ConnectTimeout limits the wait for a connection to one address.
 	ConnectTimeout = 5 * time.Second
+
+	// MaxIdle is how long a connection stays fit for another request. Firewalls
+	// forget idle ones without telling either end.
+	MaxIdle = time.Minute
 
 	// MaxConnections is how many requests a server gets at once.
 	MaxConnections = 4
@@ -31,14 +35,14 @@ const (
 
 // Timeout returns the time that the properties allow for one request.
 func Timeout(properties map[string]string) (time.Duration, error) {
-	text := strings.TrimSpace(properties[TimeoutProperty])
+	text := strings.TrimSpace(properties[timeoutProperty])
 	if text == "" {
 		return defaultTimeout, nil
 	}
 	if n, err := strconv.ParseFloat(text, 64); err == nil && n > 0 && n <= maxTimeout.Seconds() {
 		return time.Duration(n * float64(time.Second)), nil
 	}
-	return 0, fmt.Errorf("property %s must be a number of seconds, above 0 and at most %.0f", TimeoutProperty, maxTimeout.Seconds())
+	return 0, fmt.Errorf("property %s must be a number of seconds, above 0 and at most %.0f", timeoutProperty, maxTimeout.Seconds())
 }
 
 // IsTrue takes the words that Python's strtobool does.
@@ -72,7 +76,7 @@ func Silent(server string, timeout time.Duration) *Failure {
 	return &Failure{
 		Server: server,
 		Cause:  fmt.Sprintf("did not answer within %v", timeout),
-		Remedy: "check the address and the server, or raise the property " + TimeoutProperty,
+		Remedy: "check the address and the server, or raise the property " + timeoutProperty,
 	}
 }
 

@@ -1,0 +1,44 @@
+package datafile
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+
+	"github.com/bergfs/bergfs/iceberg"
+	"github.com/bergfs/bergfs/internal/parquet"
+	"github.com/bergfs/bergfs/internal/rle"
+)
+
+// An Error is a failure to read one of a table's files.
+type Error struct {
+	Entry *iceberg.Entry
+	Err   error
+}
+
+// Blame attributes err, if it is not nil, to e's file, unless it already names another.
+func Blame(e *iceberg.Entry, err error) error {
+	if err == nil || errors.As(err, new(*Error)) {
+		return err
+	}
+	return &Error{e, err}
+}
+
+func (e *Error) Unwrap() error { return e.Err }
+
+func (e *Error) Error() string {
+	kind := "delete file"
+	if e.Entry.Content == iceberg.Data {
+		kind = "data file"
+	}
+	var remedy string
+	switch {
+	case errors.Is(e.Err, fs.ErrNotExist):
+		remedy = "; restore it, read a snapshot that does not need it, or pass --relocate OLD=NEW if it has moved"
+	case errors.Is(e.Err, parquet.ErrEncrypted):
+		remedy = "; read it with the program that wrote it"
+	case errors.Is(e.Err, parquet.ErrDamaged), errors.Is(e.Err, rle.ErrShort):
+		remedy = "; restore it from a backup, or read a snapshot that does not need it"
+	}
+	return fmt.Sprintf("%s %s: %v%s", kind, e.Entry.Path, e.Err, remedy)
+}

@@ -1,0 +1,121 @@
+package parquet
+
+import (
+	"bytes"
+	"slices"
+	"unsafe"
+
+	"github.com/bergfs/bergfs/internal/thrift"
+)
+
+// A Chunk is one column of one row group.
+type Chunk struct {
+	Offset       int64 // of its first page
+	Size         int64
+	DataOffset   int64 // of its first data page, if the writer told that from the dictionary
+	Uncompressed int64 // the size of its pages once decompressed, headers included
+	Entries      int64
+	Codec        Codec
+	Encodings    []Encoding
+	Stats        Statistics
+
+	cipher *chunkCipher // nil unless its pages are encrypted
+}
+
+// Statistics summarise the values of a chunk.
+type Statistics struct {
+	Nulls int64 // entries without a value; -1 if unknown
+	// Min and Max bound the values in the order of the column's type, NaN
+	// aside. They are nil if unknown.
+	Min, Max []byte
+	Exact    bool // both bounds are declared to be values of the chunk
+
+	Extent *Extent // of geometries or geographies; nil if unknown
+}
+
+// decodeColumnChunk decodes a chunk of the row group that follows f.Groups.
+func (f *Footer) decodeColumnChunk(r *thrift.Reader, column int) (c Chunk) {
+	var encryptedMetadata []byte
+	c.Stats.Nulls = -1
+	for id := range r.Fields() {
+		switch id {
+		case 1:
+			if path := r.Bytes(); len(path) > 0 {
+				r.Fail(Damagedf("a column is stored in another file, %q", path))
+			}
+		case 3:
+			c.decodeMetadata(r)
+		case 8:
+			if f.cipher != nil {
+				c.cipher = &chunkCipher{f.cipher, uint16(len(f.Groups)), uint16(column)}
+				f.bytes += int(unsafe.Sizeof(*c.cipher))
+			}
+		case 9:
+			encryptedMetadata = r.Bytes()
+		}
+	}
+	if c.cipher != nil && encryptedMetadata != nil {
+		r.Fail(c.decryptMetadata(encryptedMetadata))
+	}
+	return c
+}
+
+func (c *Chunk) decodeMetadata(r *thrift.Reader) {
+	var dictionary int64
+	for id := range r.Fields() {
+		switch id {
+		case 2:
+			for range r.List() {
+				if e := Encoding(r.Int()); !c.Uses(e) && len(c.Encodings) < 32 {
+					c.Encodings = append(c.Encodings, e)
+				}
+			}
+		case 4:
+			c.Codec = Codec(r.Int())
+		case 5:
+			c.Entries = r.Int64()
+		case 6:
+			c.Uncompressed = r.Int64()
+		case 7:
+			c.Size = r.Int64()
+		case 9:
+			c.DataOffset = r.Int64()
+		case 11:
+			dictionary = r.Int64()
+		case 12:
+			c.Stats.decode(r)
+		case 17:
+			c.Stats.Extent = decodeExtent(r)
+		}
+	}
+	// Writers mark "no dictionary" with an offset of 0 as well as by leaving it out.
+	if c.Offset = c.DataOffset; dictionary > 0 && dictionary < c.DataOffset {
+		c.Offset = dictionary
+	}
+}
+
+// Uses reports whether the chunk declares the encoding.
+func (c *Chunk) Uses(e Encoding) bool { return slices.Contains(c.Encodings, e) }
+
+// decode leaves out the deprecated min and max, whose sort order depends on the writer.
+func (s *Statistics) decode(r *thrift.Reader) {
+	var exactMin, exactMax bool
+	for id := range r.Fields() {
+		switch id {
+		case 3:
+			s.Nulls = max(r.Int64(), -1)
+		case 5:
+			s.Max = bytes.Clone(r.Bytes())
+		case 6:
+			s.Min = bytes.Clone(r.Bytes())
+		case 7:
+			exactMax = r.Bool()
+		case 8:
+			exactMin = r.Bool()
+		}
+	}
+	if s.Min == nil || s.Max == nil {
+		s.Min, s.Max = nil, nil
+	}
+	s.Exact = exactMin && exactMax
+}

@@ -1,0 +1,70 @@
+package splice
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/bergfs/bergfs/internal/parquet"
+	"github.com/bergfs/bergfs/storage"
+)
+
+// A diskChunk is a rebuilt chunk in the cache directory.
+type diskChunk struct {
+	storage.Object
+	readers int
+	served  int64
+}
+
+func (f *file) readFromDisk(ctx context.Context, ref chunkRef, p []byte, off int64) error {
+	c, err := f.acquireFromDisk(ctx, ref)
+	if err != nil {
+		return err
+	}
+	defer func() {
+		f.mu.Lock()
+		defer f.mu.Unlock()
+		c.readers--
+		if c.served += int64(len(p)); c.served >= ref.size && c.readers == 0 && f.onDisk[ref.slot] == c {
+			delete(f.onDisk, ref.slot)
+			_ = c.Close() // only read
+		}
+	}()
+	return parquet.ReadFull(ctx, c, p, off)
+}
+
+func (f *file) acquireFromDisk(ctx context.Context, ref chunkRef) (*diskChunk, error) {
+	var opened storage.Object
+	for {
+		f.mu.Lock()
+		c := f.onDisk[ref.slot]
+		if c == nil && opened != nil {
+			c, opened = &diskChunk{Object: opened}, nil
+			f.onDisk[ref.slot] = c
+		}
+		if c != nil {
+			c.readers++
+		}
+		f.mu.Unlock()
+		if opened != nil { // another reader was quicker
+			_ = opened.Close()
+		}
+		if c != nil {
+			return c, nil
+		}
+		var err error
+		if opened, err = f.buildOnDisk(ctx, ref, false); needsCare(err) {
+			opened, err = f.buildOnDisk(ctx, ref, true)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+}
+
+func (f *file) buildOnDisk(ctx context.Context, ref chunkRef, careful bool) (storage.Object, error) {
+	return f.Keep(ctx, fmt.Sprintf("chunk/%x/%d/%t", f.ID, ref.slot, careful), func(ctx context.Context, w io.Writer) error {
+		_, err := f.build(ctx, ref, job{careful: careful}, 0, func() io.Writer { return w })
+		return err
+	})
+}

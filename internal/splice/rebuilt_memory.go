@@ -1,0 +1,75 @@
+package splice
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"math/bits"
+	"sync"
+	"sync/atomic"
+)
+
+// A memoryChunk is a rebuilt chunk whose buffer is used again once it has been
+// read. Fresh memory would cost more in page faults than the build itself.
+type memoryChunk struct {
+	mu     sync.RWMutex
+	data   []byte // nil once recycled
+	served atomic.Int64
+}
+
+// buffers holds spare buffers by size class: four for each power of two.
+var buffers [4 * 64]sync.Pool
+
+func sizeClass(size int64) (class int, capacity int64) {
+	shift := max(bits.Len64(uint64(size-1))-3, 0)
+	steps := (size-1)>>shift + 1
+	return 4*shift + int(steps), steps << shift
+}
+
+func (f *file) buildInMemory(ctx context.Context, ref chunkRef) (*memoryChunk, int64, error) {
+	f.mu.Lock()
+	f.builds[ref.slot]++
+	f.mu.Unlock()
+	class, capacity := sizeClass(ref.size)
+	var out *bytes.Buffer
+	open := func() io.Writer {
+		if out == nil {
+			if spare, ok := buffers[class].Get().(*[]byte); ok {
+				out = bytes.NewBuffer(*spare)
+			} else {
+				out = bytes.NewBuffer(make([]byte, 0, capacity))
+			}
+		}
+		out.Reset()
+		return out
+	}
+	_, err := f.build(ctx, ref, job{}, capacity, open)
+	if needsCare(err) {
+		_, err = f.build(ctx, ref, job{careful: true}, capacity, open)
+	}
+	if err != nil {
+		return nil, 0, err
+	}
+	return &memoryChunk{data: out.Bytes()}, capacity, nil
+}
+
+// read reports whether the chunk still had its bytes, and whether this read
+// brought the bytes served up to its size.
+func (c *memoryChunk) read(p []byte, off int64) (ok, finished bool) {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	if c.data == nil {
+		return false, false
+	}
+	n := int64(copy(p, c.data[off:]))
+	over := c.served.Add(n) - int64(len(c.data))
+	return true, over >= 0 && over < n
+}
+
+func (c *memoryChunk) recycle() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	class, _ := sizeClass(int64(len(c.data)))
+	buffers[class].Put(new(c.data))
+	c.data = nil
+}
