@@ -19,63 +19,143 @@ linters:
     errorlint:
       errorf: false # %v is how a cause is kept out of the chain on purpose
     depguard:
-      # cmd -> fusefs -> snapshotfs -> {resolve, catalog, cache} -> iceberg -> storage.
-      # Each rule lists what a layer may import from this module. Tests may reach further.
+      # Imports point one way; CONTRIBUTING.md has the map. Each rule guards some
+      # packages, and its "!" lines say who may import them. So a new package may
+      # import only what no rule guards: storage, and the leaves of internal/.
+      # When you let it in, guard it in turn. Tests may import anything of ours.
       rules:
+        # Only the command reaches the top.
+        fusefs:
+          files:
+            - $all
+            - "!$test"
+            - "!${config-path}/cmd/**"
+          deny:
+            - { pkg: github.com/bergfs/bergfs/fusefs, desc: only cmd may import it }
+            - { pkg: github.com/bergfs/bergfs/internal/check, desc: only cmd may import it }
+            - { pkg: github.com/bergfs/bergfs/internal/daemon, desc: only cmd may import it }
+            - { pkg: github.com/bergfs/bergfs/internal/monitor, desc: only cmd may import it }
+        # The tree is for those who serve it.
+        snapshotfs:
+          files:
+            - $all
+            - "!$test"
+            - "!${config-path}/{cmd,fusefs}/**"
+            - "!${config-path}/internal/monitor/**"
+          deny:
+            - { pkg: github.com/bergfs/bergfs/snapshotfs, desc: imports point one way }
+        # Files are resolved for the tree and the command.
+        resolve:
+          files:
+            - $all
+            - "!$test"
+            - "!${config-path}/{cmd,snapshotfs}/**"
+          deny:
+            - { pkg: github.com/bergfs/bergfs/resolve, desc: imports point one way }
+        # Others take a catalog.Catalog, whatever its kind.
+        catalog:
+          files:
+            - $all
+            - "!$test"
+            - "!${config-path}/{cmd,snapshotfs,catalog}/**"
+            - "!${config-path}/internal/{check,catalogtest}/**"
+          deny:
+            - { pkg: github.com/bergfs/bergfs/catalog$, desc: imports point one way }
+        catalogs:
+          files:
+            - $all
+            - "!$test"
+            - "!${config-path}/{cmd,catalog}/**"
+          deny:
+            - { pkg: github.com/bergfs/bergfs/catalog/, desc: take a catalog.Catalog }
+        # These present a table.
+        showing:
+          files:
+            - $all
+            - "!$test"
+            - "!${config-path}/{cmd,snapshotfs}/**"
+            - "!${config-path}/internal/{explorer,views,history,names,rowdiff,rowfmt}/**"
+          deny:
+            - { pkg: github.com/bergfs/bergfs/internal/explorer, desc: imports point one way }
+            - { pkg: github.com/bergfs/bergfs/internal/views, desc: imports point one way }
+            - { pkg: github.com/bergfs/bergfs/internal/history, desc: imports point one way }
+            - { pkg: github.com/bergfs/bergfs/internal/names, desc: imports point one way }
+            - { pkg: github.com/bergfs/bergfs/internal/rowdiff, desc: imports point one way }
+            - { pkg: github.com/bergfs/bergfs/internal/rowfmt, desc: imports point one way }
+        # These read the files of a table.
+        serving:
+          files:
+            - $all
+            - "!$test"
+            - "!${config-path}/{cmd,snapshotfs,resolve}/**"
+            - "!${config-path}/internal/{check,explorer,views,history,names,rowdiff,rowfmt}/**"
+            - "!${config-path}/internal/{datafile,deletes,multiset,rowfilter,splice,rewrite,avrorows,project,statistics}/**"
+          deny:
+            - { pkg: github.com/bergfs/bergfs/internal/datafile, desc: imports point one way }
+            - { pkg: github.com/bergfs/bergfs/internal/deletes, desc: imports point one way }
+            - { pkg: github.com/bergfs/bergfs/internal/multiset, desc: imports point one way }
+            - { pkg: github.com/bergfs/bergfs/internal/rowfilter, desc: imports point one way }
+            - { pkg: github.com/bergfs/bergfs/internal/splice, desc: imports point one way }
+            - { pkg: github.com/bergfs/bergfs/internal/rewrite, desc: imports point one way }
+            - { pkg: github.com/bergfs/bergfs/internal/avrorows, desc: imports point one way }
+            - { pkg: github.com/bergfs/bergfs/internal/project, desc: imports point one way }
+            - { pkg: github.com/bergfs/bergfs/internal/statistics, desc: imports point one way }
+        # Stores and file formats know neither of these, nor do they know each other.
+        iceberg:
+          files:
+            - $all
+            - "!$test"
+            - "!${config-path}/{cmd,snapshotfs,resolve,catalog}/**"
+            - "!${config-path}/internal/{check,explorer,views,history,names,rowdiff,rowfmt}/**"
+            - "!${config-path}/internal/{datafile,deletes,multiset,rowfilter,splice,rewrite,avrorows,project,statistics}/**"
+          deny:
+            - { pkg: github.com/bergfs/bergfs/iceberg, desc: imports point one way }
+            - { pkg: github.com/bergfs/bergfs/cache, desc: imports point one way }
+        formats:
+          files:
+            - $all
+            - "!$test"
+            - "!${config-path}/resolve/**"
+            - "!${config-path}/internal/{datafile,deletes,multiset,rowfilter,splice,rewrite,avrorows,project,statistics}/**"
+            - "!${config-path}/internal/{parquet,orc,puffin,readahead}/**"
+          deny:
+            - { pkg: github.com/bergfs/bergfs/internal/parquet, desc: only what serves a file reads its format }
+            - { pkg: github.com/bergfs/bergfs/internal/orc, desc: only what serves a file reads its format }
+            - { pkg: github.com/bergfs/bergfs/internal/puffin, desc: only what serves a file reads its format }
+            - { pkg: github.com/bergfs/bergfs/internal/readahead, desc: only what serves a file reads its format }
+        # A catalog connects to the stores and the key services.
+        stores:
+          files:
+            - $all
+            - "!$test"
+            - "!${config-path}/{catalog,storage}/**"
+          deny:
+            - { pkg: github.com/bergfs/bergfs/storage/, desc: take a storage.Store or an iceberg.KeyService }
+            - { pkg: github.com/bergfs/bergfs/internal/kms, desc: take a storage.Store or an iceberg.KeyService }
+        tests:
+          files:
+            - $all
+            - "!$test"
+            - "!${config-path}/internal/*test/**"
+          deny:
+            - { pkg: github.com/bergfs/bergfs/internal/catalogtest, desc: only for tests }
+            - { pkg: github.com/bergfs/bergfs/internal/icebergtest, desc: only for tests }
+            - { pkg: github.com/bergfs/bergfs/internal/limittest, desc: only for tests }
+            - { pkg: github.com/bergfs/bergfs/internal/resttest, desc: only for tests }
+            - { pkg: github.com/bergfs/bergfs/internal/servertest, desc: only for tests }
+            - { pkg: github.com/bergfs/bergfs/internal/storagetest, desc: only for tests }
         kernel:
-          files: ["$all", "!**/fusefs/**"]
+          files: [$all, "!${config-path}/fusefs/**"]
           deny:
             - { pkg: github.com/hanwen/go-fuse, desc: only fusefs knows the kernel }
+        arrow:
+          files: [$all, "!$test", "!${config-path}/{tools,internal/rewrite}/**"]
+          deny:
+            - { pkg: github.com/apache/arrow-go, desc: only rewrite uses Arrow's writer }
         peer:
-          files: ["$all", "!**/tools/**"]
+          files: [$all, "!${config-path}/tools/**"]
           deny:
             - { pkg: github.com/apache/iceberg-go, desc: iceberg-go is a writer and a peer for tests; it stays in tools }
-        storage:
-          files: ["**/storage/**", "!$test"]
-          list-mode: lax
-          allow: [github.com/bergfs/bergfs/storage, github.com/bergfs/bergfs/internal]
-          deny: &upward
-            - { pkg: github.com/bergfs/bergfs, desc: imports point one way }
-        iceberg:
-          files: ["**/iceberg/**", "!$test"]
-          list-mode: lax
-          allow: [github.com/bergfs/bergfs/iceberg, github.com/bergfs/bergfs/storage, github.com/bergfs/bergfs/internal]
-          deny:
-            - { pkg: github.com/bergfs/bergfs, desc: imports point one way }
-            - { pkg: github.com/apache/arrow-go, desc: metadata is plain structs }
-        cache:
-          files: ["**/cache/*.go", "!$test"]
-          list-mode: lax
-          allow: [github.com/bergfs/bergfs/storage, github.com/bergfs/bergfs/internal]
-          deny: *upward
-        catalog:
-          files: ["**/catalog/**", "!$test"]
-          list-mode: lax
-          allow:
-            - github.com/bergfs/bergfs/cache
-            - github.com/bergfs/bergfs/catalog
-            - github.com/bergfs/bergfs/iceberg
-            - github.com/bergfs/bergfs/storage
-            - github.com/bergfs/bergfs/internal
-          deny: *upward
-        resolve:
-          files: ["**/resolve/**", "!$test"]
-          list-mode: lax
-          allow:
-            - github.com/bergfs/bergfs/cache
-            - github.com/bergfs/bergfs/iceberg
-            - github.com/bergfs/bergfs/storage
-            - github.com/bergfs/bergfs/internal
-          deny: *upward
-        snapshotfs:
-          files: ["**/snapshotfs/**", "!$test"]
-          deny:
-            - { pkg: github.com/bergfs/bergfs/fusefs, desc: imports point one way }
-        fusefs:
-          files: ["**/fusefs/**", "!$test"]
-          list-mode: lax
-          allow: [github.com/bergfs/bergfs/snapshotfs, github.com/bergfs/bergfs/storage, github.com/bergfs/bergfs/internal]
-          deny: *upward
 
   exclusions:
     presets:
