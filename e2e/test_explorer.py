@@ -1,4 +1,4 @@
-"""explorer.html, in Chromium, over file:// from real mounts. Every test also demands a silent console and no network."""
+"""explorer.html in Chromium, over file:// from real mounts. Each test demands a silent console and no network."""
 
 import json
 import re
@@ -111,9 +111,11 @@ def test_the_tree_matches_the_views(page, db):
         facts = page.facts("#inspector")
         assert numbers(facts["Holds"])[0] == entry["rows"]
         assert facts["Partition"] == f"region={entry['partition']['region']}"
-        bounds = page.each("#inspector tbody tr", "[...e.cells].slice(0, 3).map((cell) => cell.textContent)")
+        bounds = page.each(
+            "#inspector tbody tr", "[...e.querySelectorAll('td:first-child, bdi')].map((c) => c.textContent)"
+        )
         assert bounds == [
-            [name, *("—" if stats[end] is None else str(stats[end]) for end in ("lower_bound", "upper_bound"))]
+            [name, *dict.fromkeys(str(stats[end]) for end in ("lower_bound", "upper_bound") if stats[end] is not None)]
             for name, stats in entry["columns"].items()
         ]
         linked = page.each("#inspector .files .clip", "e.title")

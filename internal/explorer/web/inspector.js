@@ -3,6 +3,12 @@
 const viewsOf = (commit) => `metadata/snapshots/${commit.id}`;
 const stored = (path) => ['Stored at', code(path)];
 
+// A long range breaks between its ends rather than inside one.
+function range({ lower, upper }) {
+  if (lower === upper) return value(lower, 'not recorded');
+  return [h('span.end', value(lower, 'unknown'), h('span.faint', ' to')), ' ', h('span.end', value(upper, 'unknown'))];
+}
+
 function inspectMetadata() {
   return [card('Metadata file', facts(tableFacts())), card('Read it', readDocument('metadata/table.json'))];
 }
@@ -26,7 +32,7 @@ function inspectList(commit, snapshot) {
 }
 
 function inspectManifest(commit, manifest) {
-  const range = (r) => [r.name, value(r.lower, '—'), value(r.upper, '—'), r.hasNull ? 'yes' : 'no'];
+  const row = (r) => [r.name, range(r), r.hasNull ? 'yes' : 'no'];
   return [
     card(manifest.hasDeletes ? 'Manifest of delete files' : 'Manifest of data files', facts([
       ['Written by', snapshotLink(manifest.addedBy)],
@@ -37,13 +43,13 @@ function inspectManifest(commit, manifest) {
       ['Size', bytes(manifest.bytes)],
       stored(manifest.path),
     ])),
-    manifest.ranges && card('Partitions', grid(['Field', 'From', 'To', 'Nulls'], manifest.ranges.map(range))),
+    manifest.ranges && card('Partitions', grid(['Field', 'Range', '#Nulls'], manifest.ranges.map(row))),
     card('Read its entries', readView(`${viewsOf(commit)}/manifests/${manifest.name}`)),
   ];
 }
 
 function inspectFile(commit, manifest, file) {
-  const bounds = (s) => [s.column, value(s.lower, '—'), value(s.upper, '—'), s.nulls < 0 ? value(null, '—') : number(s.nulls)];
+  const bounds = (s) => [s.column, range(s), s.nulls < 0 ? value(null, '—') : number(s.nulls)];
   return [
     card(KINDS[file.kind].name, facts([
       ['Partition', partitionLabel(file.partition)],
@@ -57,7 +63,7 @@ function inspectFile(commit, manifest, file) {
     file.name
       ? card('Read its live rows', readRows(`snapshots/${commit.id}/${file.name}`))
       : card('Read its entry', readView(`${viewsOf(commit)}/manifests/${manifest.name}`, file.path)),
-    file.stats.count > 0 && card('Bounds', grid(['Column', 'Lower', 'Upper', '#Nulls'], file.stats.items.map(bounds)), cutNote(file.stats, 'column')),
+    file.stats.count > 0 && card('Bounds', grid(['Column', 'Range', '#Nulls'], file.stats.items.map(bounds)), cutNote(file.stats, 'column')),
   ];
 }
 
