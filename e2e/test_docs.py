@@ -1,18 +1,85 @@
-"""The sessions in the manual print what it says they print.
+"""The manual's examples work as they are written, its links lead somewhere, and it has every flag.
 
-A page's console and pycon blocks run in order, in a directory that has the sample warehouse where a clone has it.
+A page's console and pycon blocks run in order, in a directory that has the sample warehouse where a clone has it, and
+must print what the page shows. Each sh block of cli.md must succeed. Every other block is in RUN_BY or in NOT_RUN.
 """
 
 import doctest
+import gzip
 import os
 import re
-import subprocess
+import shutil
+from pathlib import Path
 
+import pyarrow as pa
 import pytest
-from harness import BINARY, REPO, TIMEOUT, bergfs
+import s3_server
+from harness import BINARY, REPO, bergfs, rows_in, scan
+from manual import PAGES, blocks, example, prose, run
+from pyiceberg.catalog.sql import SqlCatalog
+from servers import free_port
 
-BLOCK = re.compile(r"^```(console|pycon)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+# A block is given by its page, its heading and a word that no other block there has.
+RUN_BY = {
+    ("README.md", "Install and try", "make demo"): "test_docs.py",
+    ("clusters.md", "Mount on every machine", "bergfs mount"): "test_cluster.py",
+    ("clusters.md", "Pin a snapshot", "log.json"): "test_cluster.py",
+    ("clusters.md", "Spark", "spark-class"): "test_cluster.py",
+    ("clusters.md", "Spark", "SparkSession"): "test_cluster.py",
+    ("clusters.md", "Dask", "dask worker"): "test_cluster.py",
+    ("clusters.md", "Dask", "Client"): "test_cluster.py",
+    ("connecting.md", "Connecting", "prod"): "test_docs.py",
+    ("connecting.md", "Configuration", "catalog:"): "test_docs.py",
+    ("connecting.md", "Confinement", "--confine"): "test_docs.py",
+    ("connecting.md", "REST catalogs", "http:"): "test_rest.py",
+    ("connecting.md", "SQL catalogs", "postgresql:"): "test_catalogs.py",
+    ("connecting.md", "SQL catalogs", "mysql:"): "test_catalogs.py",
+    ("connecting.md", "AWS Glue", "glue:"): "test_catalogs.py",
+    ("connecting.md", "Hive Metastore", "thrift:"): "test_catalogs.py",
+    ("connecting.md", "S3", "s3://"): "test_docs.py",
+    ("connecting.md", "S3", "s3.endpoint"): "test_docs.py",
+    ("connecting.md", "Google Cloud Storage", "gs:"): "test_stores.py",
+    ("connecting.md", "Azure", "abfss:"): "test_stores.py",
+    ("connecting.md", "HDFS", "hdfs:"): "test_stores.py",
+    ("connecting.md", "Tables that have moved", "--relocate"): "test_docs.py",
+    ("encryption.md", "Encrypted tables", "kms-type"): "test_encryption.py",
+    ("install.md", "With Go", "GOPRIVATE"): "test_install.py",
+    ("operations.md", "Metrics", "/metrics"): "test_docs.py",
+    ("operations.md", "Profiles", "/pprof"): "test_docs.py",
+}
+
+NOT_RUN = {
+    ("design.md", "Resolving a file", "PAR1"): "a drawing",
+    ("install.md", "From the .deb", "apt"): "needs sudo and a terminal; test_install.py installs it with dpkg",
+    ("install.md", "From the tarball", "tar"): "writes to /usr/local; test_install.py installs it in a home",
+    ("operations.md", "/etc/fstab", "fuse.bergfs"): "a file of the machine; cmd/bergfs mounts from an fstab of its own",
+    ("operations.md", "systemd", "systemctl"): "needs systemd",
+    ("performance.md", "Running it", "make bench"): "takes longer than CI may",
+    ("readers.md", "R", "library(arrow)"): "needs R, which CI does not install",
+    ("semantics.md", "The tree", "branches/"): "a drawing",
+    ("semantics.md", "Filters", "where/"): "the form of a path",
+    ("semantics.md", "Names", ".parquet"): "the form of a name",
+}
+
+BLOCKS = [block for page in PAGES for block in blocks(page)]
+SESSIONS = [block for block in BLOCKS if block.language in ("console", "pycon")]
+COMMANDS = [block for block in BLOCKS if (block.page, block.language) == ("cli.md", "sh")]
+
 COMMAND = re.compile(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
+BUILD_TIMEOUT = 1800  # seconds; enough for an empty build cache
+
+
+def test_every_block_is_run_or_excused():
+    left = [block for block in BLOCKS if block not in SESSIONS + COMMANDS]
+    for page, heading, word in [*RUN_BY, *NOT_RUN]:
+        found = [block for block in left if (block.page, block.heading) == (page, heading) and word in block.text]
+        assert len(found) == 1, (page, heading, word)
+        left.remove(found[0])
+    assert left == [], "make each a console or pycon block, or add it to RUN_BY or NOT_RUN"
+
+    for (_, heading, _), file in RUN_BY.items():
+        tests = (REPO / "e2e" / file).read_text().partition("\ndef ")[2]
+        assert re.search(rf"(example|Engine)\(\s*.{re.escape(heading)}\b", tests), (file, heading)
 
 
 @pytest.fixture
@@ -25,34 +92,169 @@ def clone(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     monkeypatch.setenv("LC_ALL", "C.UTF-8")
     yield tmp_path
-    if (tmp_path / "lake").is_mount():
-        bergfs("unmount", "--lazy", tmp_path / "lake")
+    for point in filter(Path.is_mount, tmp_path.iterdir()):
+        bergfs("unmount", "--lazy", point)
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/recipes.md"])
+@pytest.mark.parametrize("page", sorted({block.page for block in SESSIONS}))
 def test_sessions(clone, page):
-    blocks = BLOCK.findall((REPO / page).read_text())
-    assert {kind for kind, _ in blocks} == {"console", "pycon"}
     names = {}
-    for kind, text in blocks:
-        if kind == "console":
-            check_shell(text, clone)
+    for block in (block for block in SESSIONS if block.page == page):
+        if block.language == "console":
+            assert block.text.startswith("$ ")
+            for command, want in COMMAND.findall(block.text):
+                # Spacing does not count, since ls prints columns only to a terminal.
+                assert output(command).replace(f"{clone}/", "/home/me/bergfs/").split() == want.split(), command
         else:
-            session = doctest.DocTestParser().get_doctest(text, names, page, page, 0)
+            session = doctest.DocTestParser().get_doctest(block.text, names, page, page, 0)
             result = doctest.DocTestRunner(optionflags=doctest.NORMALIZE_WHITESPACE).run(session, clear_globs=False)
             assert result.attempted > 0
-            assert result.failed == 0, text
+            assert result.failed == 0, block.text
             names = session.globs
 
 
-def check_shell(text, clone):
-    assert text.startswith("$ ")
-    for command, want in COMMAND.findall(text):
-        done = subprocess.run(["bash", "-c", command], capture_output=True, text=True, timeout=TIMEOUT)
-        differs = command.startswith("bergfs diff")  # which then exits with 1
-        assert (done.returncode, done.stderr) == (int(differs), ""), command
-        # Spacing does not count, since ls prints columns only to a terminal.
-        assert done.stdout.replace(f"{clone}/", "/home/me/bergfs/").split() == want.split(), command
+def output(command):
+    done = run(command)
+    differs = command.startswith("bergfs diff")  # which then exits with 1
+    assert (done.returncode, done.stderr) == (int(differs), ""), command
+    return done.stdout
+
+
+def test_install_and_try(tmp_path, monkeypatch):
+    """Runs in the clone itself, where Go has compiled everything before."""
+    demo = REPO / "bergfs-demo"
+    assert not demo.is_mount(), "this would remove your mount; first run `bergfs unmount bergfs-demo`"
+    monkeypatch.chdir(REPO)
+    monkeypatch.setenv("GOCACHE", output("go env GOCACHE").strip())
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    monkeypatch.setenv("GOBIN", str(tmp_path))
+    script = example("Install and try", page="README.md")
+    try:
+        done = run(script, BUILD_TIMEOUT)
+        assert done.returncode == 0, done.stderr
+        assert f"is mounted at {demo}." in done.stdout
+        assert not demo.is_mount()
+    finally:
+        if demo.is_mount():
+            bergfs("unmount", "--lazy", demo)
+    assert output(f"{tmp_path}/bergfs --version").startswith("bergfs ")
+
+
+@pytest.fixture
+def sample(home):
+    """A home with the sample warehouse in ./warehouse, and as the catalog prod."""
+    shutil.copytree(REPO / "testdata/warehouse", home / "warehouse")
+    (home / ".pyiceberg.yaml").write_text(f"catalog:\n  prod:\n    type: hadoop\n    warehouse: {home}/warehouse\n")
+    return home
+
+
+@pytest.mark.parametrize("block", COMMANDS, ids=lambda block: block.heading)
+def test_commands(sample, block):
+    if "/mnt/lake" in block.text and block.heading != "mount":
+        bergfs("mount", "warehouse", "lake")
+    for command in block.text.replace("/mnt/lake", str(sample / "lake")).splitlines():
+        done = run(f"set -o pipefail; {command}")
+        assert done.returncode == int(command.startswith("bergfs diff")), (command, done.stderr)
+        assert "bergfs:" not in done.stderr, command
+
+
+def test_metrics_and_profiles(sample):
+    port = {"9464": str(free_port())}
+    here = port | {"/mnt/lake": str(sample / "lake")}
+    assert "\nbergfs_errors_total 0\n" in run(example("Metrics", here, page="operations.md")).stdout
+    assert run(example("Profiles", port, page="operations.md")).returncode == 0
+    assert b"inuse_space" in gzip.decompress((sample / "heap.pprof").read_bytes())
+
+
+def test_configuration(home, warehouse, catalog):
+    """Of its catalogs, only the local one is opened."""
+    local = SqlCatalog("local", **catalog.properties)
+    local.create_namespace("sales")
+    local.close()
+    (home / ".pyiceberg.yaml").write_text(example("Configuration", {"/data/": f"{warehouse}/"}, language="yaml"))
+    assert bergfs("ls", "local") == "sales\n"
+
+
+def test_examples_in_s3(home, monkeypatch):
+    def check(script):
+        done = run(script)
+        assert done.returncode == 0, done.stderr
+        assert rows_in(home / "lake/db/trips/current") == want
+        bergfs("unmount", "lake")
+
+    with s3_server.minio() as minio:
+        s3, uri = minio.client(), f"sqlite:///{home}/catalog.db"
+        for bucket in ("old-bucket", "lake"):
+            s3.create_bucket(Bucket=bucket)
+        catalog = SqlCatalog("prod", uri=uri, warehouse="s3://old-bucket/warehouse", **minio.properties)
+        catalog.create_namespace("db")
+        rows = pa.table({"id": [1, 2, 3]})
+        table = catalog.create_table("db.trips", rows.schema)
+        table.append(rows)
+        want = scan(table)
+        for key in [entry["Key"] for entry in s3.list_objects_v2(Bucket="old-bucket")["Contents"]]:
+            s3.copy_object(Bucket="lake", Key=key, CopySource={"Bucket": "old-bucket", "Key": key})
+            s3.delete_object(Bucket="old-bucket", Key=key)
+
+        monkeypatch.setenv("AWS_ENDPOINT_URL", minio.url)
+        monkeypatch.setenv("AWS_ACCESS_KEY_ID", s3_server.ACCESS_KEY)
+        monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", s3_server.SECRET_KEY)
+        check(example("Tables that have moved"))
+        check(example("S3", word="s3://"))
+
+        catalog.drop_table("db.trips")
+        catalog.register_table("db.trips", table.metadata_location.replace("old-bucket", "lake"))
+        catalog.close()
+        (home / ".pyiceberg.yaml").write_text(f"catalog:\n  prod:\n    uri: {uri}\n")
+        check(example("Connecting"))
+        check(example("Confinement"))
+
+        for name in ("AWS_ENDPOINT_URL", "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"):
+            monkeypatch.delenv(name)
+        keys = {"ID=...": f"ID={s3_server.ACCESS_KEY}", "KEY=...": f"KEY={s3_server.SECRET_KEY}"}
+        check(example("S3", keys | {"http://localhost:9000": minio.url}, "s3.endpoint"))
+
+
+def anchors(path):
+    """Spells a page's headings as GitHub does, which numbers those that repeat."""
+    headings = re.findall(r"^#+ (.*)", prose(path), re.MULTILINE)
+    plain = [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+    return [name + (f"-{n}" if (n := plain[:i].count(name)) else "") for i, name in enumerate(plain)]
+
+
+def targets(path):
+    text = re.sub(r"`[^`\n]*`", "", prose(path))
+    return re.findall(r"\]\(([^)\s]+)", text) + re.findall(r'\b(?:src|srcset|href)="([^"]+)"', text)
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_links(page):
+    for target in targets(PAGES[page]):
+        if "://" not in target:
+            file, _, anchor = target.partition("#")
+            path = PAGES[page].parent / (file or page)
+            assert path.exists(), target
+            assert not anchor or anchor in anchors(path), target
+
+
+def test_readme_leads_to_every_page():
+    linked = {(REPO / target.partition("#")[0]).name for target in targets(PAGES["README.md"])}
+    assert set(PAGES) - linked <= {"README.md"}
+
+
+def test_the_map_has_every_internal_package():
+    mapped = re.findall(r"`(\w+)`", prose(PAGES["CONTRIBUTING.md"]).partition("\n## Make targets")[0])
+    assert {path.name for path in (REPO / "internal").iterdir()} - set(mapped) == set()
+
+
+def test_commands_and_flags_are_those_of_the_program():
+    text = PAGES["cli.md"].read_text()
+    commands = set(re.findall(r"^(\w+)\t", bergfs("__complete", ""), re.MULTILINE)) - {"help"}
+    assert set(re.findall(r"^\| \[`(\w+)", text, re.MULTILINE)) == commands
+    helps = "".join(bergfs(*command.split(), "--help") for command in ["", "cache info", *commands])
+    flags = set(re.findall(r"^ +(?:-\w, )?(--[\w-]+)", helps, re.MULTILINE))
+    assert flags - set(re.findall(r"--[\w-]+", "".join(path.read_text() for path in PAGES.values()))) == set()
+    assert set(re.findall(r"`(--[\w-]+)", text)) - flags <= {"--device"}  # which is Docker's
 
 
 @pytest.mark.parametrize("page", ["docs/support.md", "docs/reliability.md"])

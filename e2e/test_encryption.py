@@ -18,6 +18,7 @@ import variant_table
 from catalog_servers import moto
 from encrypted_table import EncryptedTable, seal, text
 from harness import BINARY, READERS, TIMEOUT, bergfs, comparable, eventually, rows_in
+from manual import example, run
 from pyiceberg.schema import Schema
 from pyiceberg.types import LongType, NestedField, StringType
 from tablewriter import File, arrow_schema
@@ -129,7 +130,7 @@ def test_version_3_types_in_encrypted_and_plain_files(table, mount, layout):
     ]
 
 
-def test_opens_only_with_the_key_in_kms(home, mount):
+def test_opens_only_with_the_key_in_kms(home, mount, monkeypatch):
     with moto() as url:
         login = {"region_name": "eu-west-1", "aws_access_key_id": "id", "aws_secret_access_key": "secret"}
         kms = boto3.client("kms", endpoint_url=url, **login)
@@ -140,7 +141,12 @@ def test_opens_only_with_the_key_in_kms(home, mount):
         _, want = write_story(table)
         settings = ["encryption.kms-type=aws", f"kms.endpoint={url}", "client.access-key-id=id"]
         flags = [f"--property={setting}" for setting in [*settings, "client.secret-access-key=secret"]]
-        assert rows_in(mount(table.root, *flags, "--property=client.region=eu-west-1") / "current") == want
+        prod = {"TYPE": "hadoop", "WAREHOUSE": str(table.root), "KMS__ENDPOINT": url}
+        for name, value in (prod | {"CLIENT__ACCESS_KEY_ID": "id", "CLIENT__SECRET_ACCESS_KEY": "secret"}).items():
+            monkeypatch.setenv(f"PYICEBERG_CATALOG__PROD__{name}", value)
+        done = run(example("Encrypted tables", page="encryption.md"))
+        assert done.returncode == 0, done.stderr
+        assert rows_in(home / "lake/current") == want
 
         # From a bucket, the block cache gets each file as it is stored.
         s3 = boto3.client("s3", endpoint_url=url, **login)

@@ -16,6 +16,7 @@ from pathlib import Path
 
 import pytest
 from harness import REPO, TIMEOUT
+from manual import example
 
 MODULE = "github.com/bergfs/bergfs"
 NOBODY = 65534
@@ -206,11 +207,9 @@ def test_go_install(user, tmp_path):
     env = os.environ | {
         "GIT_CONFIG_GLOBAL": str(tmp_path / "gitconfig"),
         "GIT_ALLOW_PROTOCOL": "file",
-        "GOPRIVATE": MODULE,
         "GOSUMDB": "off",  # the build has checked the same modules against go.sum
         "GOBIN": str(user.home / "bin"),
     }
-    run("git", "config", "--global", f"url.{origin.as_uri()}.insteadOf", f"https://{MODULE}", env=env)
     run("git", "init", "--bare", origin, env=env)
     git = ["git", f"--git-dir={origin}", f"--work-tree={REPO}", "-c", "user.name=test", "-c", "user.email=test@invalid"]
     run(*git, "add", "--all", env=env, cwd=REPO)
@@ -220,6 +219,7 @@ def test_go_install(user, tmp_path):
     run(*git, "tag", tag, env=env)
 
     with module_forgotten():
-        run("go", "install", f"{MODULE}/cmd/bergfs@latest", env=env, cwd=tmp_path, timeout=BUILD_TIMEOUT, umask=0o022)
+        script = example("With Go", {"file:///srv/git/bergfs": origin.as_uri()}, page="install.md")
+        run("bash", "-ec", script, env=env, cwd=tmp_path, timeout=BUILD_TIMEOUT, umask=0o022)
     assert user.run("bergfs", "--version") == f"bergfs {tag}\n"
     check_demo(user)
