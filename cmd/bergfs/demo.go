@@ -86,6 +86,8 @@ func demo(cmd *cobra.Command, job mountJob) error {
 	suggest(w, "Or print rows with nothing else installed", os.Args[0], "rows", warehouse, "db/orders", "--limit", "5")
 	suggest(w, "Filter by path; the directory holds only the matching rows", "ls", orders+"/"+demoFilter)
 	suggestHistory(w, warehouse)
+	fmt.Fprintln(w)
+	linef(w, "To see the table's insides, open %s in a browser.", terminal.Quote(orders+"/explorer.html"))
 	suggest(w, "When you are done", os.Args[0], "unmount", shortPath(job.Dir))
 	return nil
 }
