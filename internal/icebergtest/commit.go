@@ -9,8 +9,8 @@ import (
 type Change func(*commit)
 
 type commit struct {
-	branch, operation string
-	add, remove       []File
+	branch      string
+	add, remove []File
 }
 
 // Add adds data files, delete files and vectors.
@@ -21,9 +21,6 @@ func Remove(files ...File) Change { return func(c *commit) { c.remove = append(c
 
 // OnBranch commits to another branch than main. A new branch starts from main.
 func OnBranch(name string) Change { return func(c *commit) { c.branch = name } }
-
-// Operation replaces the operation that the changes imply, as with "replace".
-func Operation(name string) Change { return func(c *commit) { c.operation = name } }
 
 type snapshot struct {
 	id, seq   int64
@@ -134,9 +131,8 @@ func (c *commit) summary(s *snapshot) map[string]string {
 			}
 		}
 	}
-	summary := map[string]string{"operation": c.operation}
+	summary := map[string]string{}
 	switch {
-	case c.operation != "":
 	case len(c.remove) == 0 && counts["added-delete-files"] == 0:
 		summary["operation"] = "append"
 	case counts["added-data-files"] == 0:
