@@ -8,7 +8,7 @@ from pathlib import Path
 
 from harness import REPO
 
-from bench import changes, convert, filters, listing, memory, read, s3, scale
+from bench import changes, convert, explorer, filters, listing, memory, read, s3, scale
 from bench.measure import Setup
 from bench.warehouse import Sizes, Warehouse
 
@@ -21,6 +21,7 @@ SECTIONS = {
     "s3": s3.run,
     "memory": memory.run,
     "scale": scale.run,
+    "explorer": explorer.run,
 }
 
 

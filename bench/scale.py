@@ -22,7 +22,7 @@ from harness import BINARY, mounted
 from bench import bigtables, measure
 from bench.measure import Answer, Sample, Setup, mib
 
-TABLE_ENTRIES = 7  # current, branches and so on
+TABLE_ENTRIES = 8  # current, branches and so on
 TOTALS = "count(*), sum(units)"
 WALKED = 200  # snapshots; all 10,000 together have 57 million names
 
@@ -35,13 +35,13 @@ def run(setup: Setup) -> None:
         for size, count in ("tenth", max(1, full // 10)), ("full", full):
             if setup.only not in f"{kind} {size}":
                 continue
-            table = _table(setup, kind, count)
+            table = big_table(setup, kind, count)
             measure.heading(f"{count:,} {kind}", "Work", "Time", "CPU time", "Peak RSS")
             for work, sample in steps(setup, table, json.loads((table / "model.json").read_text())):
                 measure.row(work, f"{sample.seconds:.2f} s", f"{sample.cpu:.2f} s", mib(sample.peak))
 
 
-def _table(setup: Setup, kind: str, count: int) -> Path:
+def big_table(setup: Setup, kind: str, count: int) -> Path:
     # As deep as a table in a bucket, since paths are much of what a listing holds.
     path = setup.warehouse.root / "bench/analytics_production.db" / f"{kind}-{count}"
     if not (path / "metadata/version-hint.text").exists():
