@@ -53,7 +53,7 @@ func parseURIs(text string) (addresses []string, err error) {
 			uri = "thrift://" + uri
 		}
 		u, err := url.Parse(uri)
-		if err != nil || u.Scheme != "thrift" || u.Hostname() == "" || u.User != nil || strings.Trim(u.Path, "/")+u.RawQuery+u.Fragment != "" {
+		if err != nil || u.Scheme != "thrift" || !isHost(u.Hostname()) || u.User != nil || strings.Trim(u.Path, "/")+u.RawQuery+u.Fragment != "" {
 			return nil, bad
 		}
 		addresses = append(addresses, net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), defaultPort)))
@@ -63,3 +63,6 @@ func parseURIs(text string) (addresses []string, err error) {
 	}
 	return addresses, nil
 }
+
+// isHost refuses a stray bracket, which url.Parse lets through.
+func isHost(name string) bool { return name != "" && !strings.ContainsAny(name, "[]") }

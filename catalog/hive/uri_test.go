@@ -7,6 +7,7 @@ import (
 
 func FuzzURIs(f *testing.F) {
 	f.Add("thrift://a:1, b,THRIFT://[::1]/")
+	f.Add("]")
 	f.Fuzz(func(t *testing.T, text string) {
 		addresses, _ := parseURIs(text)
 		for _, address := range addresses {
