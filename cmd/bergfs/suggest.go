@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -115,13 +117,25 @@ func guessChild(ctx context.Context, tree *snapshotfs.Tree, dir, name string) st
 	if near := closest(name, below); near != "" {
 		return path.Join(dir, near)
 	}
-	for _, level := range below[:min(len(below), guessBreadth)] {
+	for _, level := range levelsFor(name, below[:min(len(below), guessBreadth)]) {
 		guess := path.Join(dir, level, name)
 		if _, err := tree.Walk(ctx, guess); err == nil {
 			return guess
 		}
 	}
 	return ""
+}
+
+// levelsFor orders the levels in which to look for a name. Since as-of/ answers
+// every date and number, it would hide a tag that is named for a day, and take a
+// snapshot id for a time far ahead, which leads to other rows.
+func levelsFor(name string, levels []string) []string {
+	const asOf = "as-of"
+	others := slices.DeleteFunc(slices.Clone(levels), func(level string) bool { return level == asOf })
+	if _, err := strconv.ParseInt(name, 10, 64); err == nil || len(others) == len(levels) {
+		return others
+	}
+	return append(others, asOf)
 }
 
 // guessBelow returns a path just below dir that fits, or "".
