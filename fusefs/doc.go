@@ -17,6 +17,9 @@
 // with another size, the answer is ESTALE, on which the kernel looks the name
 // up again and opens the real inode, unseen by the caller.
 //
+// An inode lasts until the kernel forgets it, which by itself it does only when
+// the machine is short of memory. Beyond [Options.Inodes], it is asked to.
+//
 // # Listings
 //
 // The whole listing is made at opendir and belongs to that handle. READDIRPLUS

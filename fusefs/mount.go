@@ -24,11 +24,13 @@ const (
 	// maxStackDepth lets passthrough reach files on overlayfs, which is where
 	// a container keeps them.
 	maxStackDepth = 2
+
+	// maxRequest is the largest read. The kernel reads up to twice this ahead of a
+	// reader, into columns that it may not want; larger requests are no faster.
+	maxRequest = 128 << 10
 )
 
-// maxRequest is the largest read. The kernel reads up to twice this ahead of a
-// reader, into columns that it may not want; larger requests were no faster.
-const maxRequest = 128 << 10
+var errUnavailable = errors.New("FUSE is not available")
 
 // Options are the settings of a mount. The zero value is usable.
 type Options struct {
@@ -43,7 +45,7 @@ type Options struct {
 	// for the calling user.
 	Owner *Owner
 	// Inodes is about how many unused inodes the kernel may remember, each of
-	// which takes up to a KiB here. Zero sets no limit, nor has Linux before 6.18 any.
+	// which takes up to a KiB here. Zero sets no limit. It needs Linux 6.18.
 	Inodes int
 }
 

@@ -16,10 +16,10 @@ const (
 )
 
 // Available reports whether the calling user can mount. If not, the error
-// matches [ErrUnavailable] and says what to install or change.
+// says what to install or change.
 func Available() error {
 	if _, err := os.Stat("/Library/Filesystems/macfuse.fs"); err != nil {
-		return fmt.Errorf("%w: macFUSE is not installed; run `brew install --cask macfuse`", ErrUnavailable)
+		return fmt.Errorf("%w: macFUSE is not installed; run `brew install --cask macfuse`", errUnavailable)
 	}
 	return nil
 }

@@ -21,22 +21,22 @@ const (
 )
 
 // Available reports whether the calling user can mount. If not, the error
-// matches [ErrUnavailable] and says what to install or change.
+// says what to install or change.
 func Available() error {
 	const inContainer = "start the container with --device /dev/fuse --cap-add SYS_ADMIN"
 	fd, err := unix.Open(device, unix.O_RDWR|unix.O_CLOEXEC, 0)
 	switch {
 	case errors.Is(err, fs.ErrPermission):
-		return fmt.Errorf("%w: this user may not open %s; run `sudo chmod 666 %[2]s`, or %s", ErrUnavailable, device, inContainer)
+		return fmt.Errorf("%w: this user may not open %s; run `sudo chmod 666 %[2]s`, or %s", errUnavailable, device, inContainer)
 	case err != nil:
-		return fmt.Errorf("%w: %s: %v; run `sudo modprobe fuse`, or %s", ErrUnavailable, device, err, inContainer)
+		return fmt.Errorf("%w: %s: %v; run `sudo modprobe fuse`, or %s", errUnavailable, device, err, inContainer)
 	}
 	_ = unix.Close(fd) // nothing was written
 	if canMount() {
 		return nil
 	}
 	if os.Geteuid() == 0 {
-		return fmt.Errorf("%w: root lacks the privilege to mount here; %s", ErrUnavailable, inContainer)
+		return fmt.Errorf("%w: root lacks the privilege to mount here; %s", errUnavailable, inContainer)
 	}
 	_, err = fusermount()
 	return err
@@ -67,7 +67,7 @@ func fusermount() (string, error) {
 			return path, nil
 		}
 	}
-	return "", fmt.Errorf("%w: fusermount3 is not installed; run `sudo apt install fuse3` or `sudo dnf install fuse3`", ErrUnavailable)
+	return "", fmt.Errorf("%w: fusermount3 is not installed; run `sudo apt install fuse3` or `sudo dnf install fuse3`", errUnavailable)
 }
 
 func unmount(dir string, detach bool) error {

@@ -7,12 +7,8 @@ import (
 	"time"
 )
 
-var (
-	// ErrBusy means that a process has a file or its working directory in the mount.
-	ErrBusy = errors.New("the mount is in use")
-	// ErrUnavailable means that this machine or this user cannot mount with FUSE.
-	ErrUnavailable = errors.New("FUSE is not available")
-)
+// ErrBusy means that a process has a file or its working directory in the mount.
+var ErrBusy = errors.New("the mount is in use")
 
 // busyGrace is how long Unmount keeps trying: a read-ahead can hold the mount
 // for a moment after the last file was closed.

@@ -7,11 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/bergfs/bergfs/cache"
 	"github.com/bergfs/bergfs/iceberg"
-	"github.com/bergfs/bergfs/internal/views"
 	"github.com/bergfs/bergfs/resolve"
-	"github.com/bergfs/bergfs/storage"
 )
 
 const (
@@ -21,10 +18,9 @@ const (
 )
 
 var (
-	_ Dir  = changesDir{}
-	_ Dir  = (*diffDir)(nil)
-	_ Dir  = liveDiffDir{}
-	_ File = summaryFile{}
+	_ Dir = changesDir{}
+	_ Dir = (*diffDir)(nil)
+	_ Dir = liveDiffDir{}
 )
 
 // A changesDir is changes/. It lists each commit, and looks up any pair.
@@ -131,88 +127,6 @@ func (d *diffDir) side(name string) *dataDir {
 	}
 }
 
-// A side is the rows that one state of a pair has beyond those of the other.
-type side struct {
-	dir   *diffDir
-	added bool
-}
-
-// A sideListing keeps a side's view with its files. Were they cached apart, a
-// tight budget would have each evict the other at every stat.
-type sideListing struct {
-	*listing
-	view *resolve.View
-}
-
-func (s side) load(ctx context.Context, content digest) (sideListing, error) {
-	// The view reads through the table's store, which a newer version replaces.
-	type key struct {
-		content digest
-		table   *iceberg.Table
-	}
-	planner := s.dir.to.shape.planner(nil)
-	return cache.Memo(ctx, s.dir.tree.cache, key{content, planner.Table}, func(ctx context.Context) (sideListing, int64, error) {
-		c, warnings, err := s.dir.compare(ctx, planner)
-		if err != nil {
-			return sideListing{}, 0, err
-		}
-		own := c.Removed
-		if s.added {
-			own = c.Added
-		}
-		l := newListing(&iceberg.Plan{Tasks: own.Tasks, Warnings: warnings}, own.View.ID)
-		// The view holds the files of both sides, and the table's metadata.
-		held := tasksFootprint(c.Added.Tasks) + tasksFootprint(c.Removed.Tasks) + int64(len(planner.Table.JSON))
-		return sideListing{l, own.View}, l.footprint() + held, nil
-	})
-}
-
-func (s side) list(ctx context.Context, content digest) (*listing, error) {
-	l, err := s.load(ctx, content)
-	return l.listing, err
-}
-
-func (s side) view(ctx context.Context, content digest) (*resolve.View, error) {
-	l, err := s.load(ctx, content)
-	return l.view, err
-}
-
-// A summaryFile is summary.json. Counting may read every changed row, so it
-// waits for Open, and the file has one size whatever the counts.
-type summaryFile struct{ dir *diffDir }
-
-func (f summaryFile) ID() uint64 { return digestOf(f.dir.content, summaryName, views.Version).inode() }
-
-func (f summaryFile) render(added, removed int64) ([]byte, error) {
-	from, to := f.dir.from, f.dir.to
-	return views.Summary(views.State{Snapshot: from.snapshot, Schema: from.schema}, views.State{Snapshot: to.snapshot, Schema: to.schema}, added, removed)
-}
-
-func (f summaryFile) Stat(ctx context.Context) Attr {
-	text, err := f.render(0, 0)
-	if err != nil {
-		return f.dir.child(summaryName).guess(ctx, err, f.dir.modTime())
-	}
-	return Attr{Mode: fileMode, Size: int64(len(text)), ModTime: f.dir.modTime()}
-}
-
-func (f summaryFile) Open(ctx context.Context) (storage.Object, error) {
-	type key digest
-	text, err := cache.Memo(ctx, f.dir.tree.cache, key(f.dir.content), func(ctx context.Context) ([]byte, int64, error) {
-		c, _, err := f.dir.compare(ctx, f.dir.to.shape.planner(nil))
-		if err != nil {
-			return nil, 0, err
-		}
-		added, removed, err := c.Count(ctx)
-		if err != nil {
-			return nil, 0, err
-		}
-		text, err := f.render(added, removed)
-		return text, int64(cap(text)), err
-	})
-	return f.dir.child(summaryName).opened(ctx, storage.Bytes(text), err)
-}
-
 // A liveDiffDir is changes/<from>..<to> where an end is a ref.
 type liveDiffDir struct {
 	part
@@ -250,17 +164,9 @@ func (d liveDiffDir) children(ctx context.Context) (children, error) {
 }
 
 func (d liveDiffDir) Lookup(ctx context.Context, name string) (Node, error) {
-	c, err := d.children(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return c.lookup(name)
+	return lookupChild(ctx, d, name)
 }
 
 func (d liveDiffDir) List(ctx context.Context) ([]Entry, error) {
-	c, err := d.children(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return c.list(), nil
+	return listChildren(ctx, d)
 }

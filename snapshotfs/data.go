@@ -33,14 +33,7 @@ type source interface {
 	view(ctx context.Context, content digest) (*resolve.View, error)
 }
 
-var _ dataNode = (*dataDir)(nil)
-
-// A dataNode is a data directory, whether it follows commits or not.
-type dataNode interface {
-	Dir
-	IDRower
-	Explainer
-}
+var _ DataDir = (*dataDir)(nil)
 
 func (d *dataDir) ID() uint64                { return d.id }
 func (d *dataDir) TTL() time.Duration        { return Forever }

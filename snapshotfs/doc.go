@@ -17,7 +17,8 @@
 // adds the columns of row lineage.
 //
 // [Tree.FS] offers the tree as an [io/fs.FS]. Below that are [Node] values,
-// whose methods take a context; a kernel adapter is written against those.
+// whose methods take a context; a kernel adapter is written against those. A
+// [DataDir] also gives its rows as values, with no Parquet in between.
 //
 // # What changes
 //

@@ -9,14 +9,6 @@ import (
 	"github.com/bergfs/bergfs/resolve"
 )
 
-// An Explainer is a data directory, which can say what its filters save.
-type Explainer interface {
-	Node
-
-	// Explain plans the directory, and reads the footer of each file in it.
-	Explain(ctx context.Context) (Explanation, error)
-}
-
 // An Explanation is what a data directory skips at each level: manifests, then
 // files, then row groups. Sizes are those of the source files.
 type Explanation struct {

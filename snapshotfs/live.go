@@ -16,7 +16,7 @@ type liveDir struct {
 	at    func(*version) (*dataDir, error) // reads nothing
 }
 
-var _ dataNode = (*liveDir)(nil)
+var _ DataDir = (*liveDir)(nil)
 
 func (d *liveDir) Stat(ctx context.Context) Attr {
 	if v, err := d.version(ctx); err == nil {

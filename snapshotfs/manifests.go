@@ -3,12 +3,15 @@ package snapshotfs
 import (
 	"context"
 	"runtime"
+	"strconv"
 	"sync/atomic"
 	"unsafe"
 	"weak"
 
 	"github.com/bergfs/bergfs/cache"
 	"github.com/bergfs/bergfs/iceberg"
+	"github.com/bergfs/bergfs/internal/names"
+	"github.com/bergfs/bergfs/internal/views"
 )
 
 // A manifestKey is a manifest with all that its entries inherit, or are
@@ -91,4 +94,36 @@ func (s *shape) recall(key manifestKey) *iceberg.Manifest {
 		return nil
 	}
 	return &iceberg.Manifest{Entries: unsafe.Slice(first, parsed.count), SizeBytes: parsed.sizeBytes}
+}
+
+// A manifestList is a snapshot's manifests, in its order, each with a name.
+type manifestList struct {
+	manifests []views.NamedManifest
+	byName    map[string]int
+}
+
+func (s *shape) manifestList(ctx context.Context, snapshot *iceberg.Snapshot) (*manifestList, error) {
+	type key struct{ shape, snapshot digest }
+	return cache.Memo(ctx, s.tree.cache, key{s.digest, snapshotDigest(snapshot)}, func(ctx context.Context) (*manifestList, int64, error) {
+		manifests, err := s.table().ManifestList(ctx, snapshot)
+		if err != nil {
+			return nil, 0, err
+		}
+		list := &manifestList{byName: map[string]int{}}
+		size := 0
+		for i, m := range manifests {
+			// Base names need not be unique, and a list may name a manifest twice.
+			name := names.Manifest(m.Path, "")
+			if _, taken := list.byName[name]; taken {
+				name = names.Manifest(m.Path, "%~"+strconv.Itoa(i))
+			}
+			list.byName[name] = i
+			list.manifests = append(list.manifests, views.NamedManifest{Name: name, ManifestFile: m})
+			size += int(unsafe.Sizeof(m)) + 2*len(name) + len(m.Path)
+			for _, p := range m.Partitions {
+				size += int(unsafe.Sizeof(p)) + len(p.Lower) + len(p.Upper)
+			}
+		}
+		return list, int64(size), nil
+	})
 }

@@ -4,11 +4,8 @@ import (
 	"context"
 	"io"
 	"strconv"
-	"unsafe"
 
-	"github.com/bergfs/bergfs/cache"
 	"github.com/bergfs/bergfs/iceberg"
-	"github.com/bergfs/bergfs/internal/names"
 	"github.com/bergfs/bergfs/internal/views"
 )
 
@@ -39,19 +36,11 @@ func (d metadataDir) Lookup(ctx context.Context, name string) (Node, error) {
 	if name == explorerDirName {
 		return explorerDir{d.sub(name)}, nil
 	}
-	c, err := d.children(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return c.lookup(name)
+	return lookupChild(ctx, d, name)
 }
 
 func (d metadataDir) List(ctx context.Context) ([]Entry, error) {
-	c, err := d.children(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return c.list(), nil
+	return listChildren(ctx, d)
 }
 
 // A snapshotPart is a directory of views of one snapshot. It follows the table
@@ -119,19 +108,11 @@ func (d snapshotViewsDir) children(ctx context.Context) (children, error) {
 }
 
 func (d snapshotViewsDir) Lookup(ctx context.Context, name string) (Node, error) {
-	c, err := d.children(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return c.lookup(name)
+	return lookupChild(ctx, d, name)
 }
 
 func (d snapshotViewsDir) List(ctx context.Context) ([]Entry, error) {
-	c, err := d.children(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return c.list(), nil
+	return listChildren(ctx, d)
 }
 
 // A manifestsDir is metadata/snapshots/<id>/manifests/.
@@ -178,36 +159,4 @@ func (d manifestsDir) List(ctx context.Context) ([]Entry, error) {
 		entries[i] = Entry{Name: m.Name, ID: d.file(v, m).ID()}
 	}
 	return sortEntries(entries), nil
-}
-
-// A manifestList is a snapshot's manifests, in its order, each with a name.
-type manifestList struct {
-	manifests []views.NamedManifest
-	byName    map[string]int
-}
-
-func (s *shape) manifestList(ctx context.Context, snapshot *iceberg.Snapshot) (*manifestList, error) {
-	type key struct{ shape, snapshot digest }
-	return cache.Memo(ctx, s.tree.cache, key{s.digest, snapshotDigest(snapshot)}, func(ctx context.Context) (*manifestList, int64, error) {
-		manifests, err := s.table().ManifestList(ctx, snapshot)
-		if err != nil {
-			return nil, 0, err
-		}
-		list := &manifestList{byName: map[string]int{}}
-		size := 0
-		for i, m := range manifests {
-			// Base names need not be unique, and a list may name a manifest twice.
-			name := names.Manifest(m.Path, "")
-			if _, taken := list.byName[name]; taken {
-				name = names.Manifest(m.Path, "%~"+strconv.Itoa(i))
-			}
-			list.byName[name] = i
-			list.manifests = append(list.manifests, views.NamedManifest{Name: name, ManifestFile: m})
-			size += int(unsafe.Sizeof(m)) + 2*len(name) + len(m.Path)
-			for _, p := range m.Partitions {
-				size += int(unsafe.Sizeof(p)) + len(p.Lower) + len(p.Upper)
-			}
-		}
-		return list, int64(size), nil
-	})
 }

@@ -94,7 +94,7 @@ type Link interface {
 	Target() string
 }
 
-// A Rower is a node that holds rows: a data directory, or a file in one.
+// A Rower is a node that holds rows: a [DataDir], or a file in one.
 type Rower interface {
 	Node
 
@@ -102,12 +102,18 @@ type Rower interface {
 	Rows(ctx context.Context) (*iceberg.Schema, iter.Seq2[[]any, error], error)
 }
 
-// An IDRower is a data directory, which can tell its rows apart by lineage.
-type IDRower interface {
+// A DataDir is a directory of Parquet files: a branch, a tag, a snapshot, a side
+// of changes, or one that is derived from those.
+type DataDir interface {
+	Dir
 	Rower
 
 	// RowsWithID is like Rows, but each row has one value more than the schema
 	// has fields: its row id as an int64, or nil if it has none, as before
 	// format version 3.
 	RowsWithID(ctx context.Context) (*iceberg.Schema, iter.Seq2[[]any, error], error)
+
+	// Explain says what the directory's filters save. It plans the directory, and
+	// reads the footer of each file in it.
+	Explain(ctx context.Context) (Explanation, error)
 }

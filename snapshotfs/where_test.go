@@ -39,13 +39,13 @@ func TestFilterOpensOnlyItsManifests(t *testing.T) {
 	m.publish()
 	tree := m.lake.mount()
 	dir := tree.node(where + "k.eq.4")
-	e := must(dir.(Explainer).Explain(t.Context()))(t)
+	e := must(dir.(DataDir).Explain(t.Context()))(t)
 	equal(t, "the manifest list and manifests opened", m.lake.openedWith(".avro"), 2)
 	equal(t, "manifests", []int64{e.Manifests.Count, e.SkippedManifests.Count}, []int64{2, 1})
 	equal(t, "files", []int64{e.Files.Count, e.ByPartition.Count, e.Listed.Count, e.Whole.Count}, []int64{2, 1, 1, 0})
 	equal(t, "row groups", []int{e.RowGroups.Total, e.RowGroups.Skipped}, []int{2, 1})
 
-	_, rows, err := dir.(IDRower).RowsWithID(t.Context())
+	_, rows, err := dir.(DataDir).RowsWithID(t.Context())
 	equal(t, "error", err, nil)
 	var got [][]any
 	for row, err := range rows {

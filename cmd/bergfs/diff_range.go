@@ -94,7 +94,7 @@ func sideRows(ctx context.Context, tree *snapshotfs.Tree, dir string, withID boo
 		return nil, nil, err
 	}
 	if withID {
-		return node.(snapshotfs.IDRower).RowsWithID(ctx)
+		return node.(snapshotfs.DataDir).RowsWithID(ctx)
 	}
 	return node.(snapshotfs.Rower).Rows(ctx)
 }

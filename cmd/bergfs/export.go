@@ -79,7 +79,7 @@ func export(cmd *cobra.Command, t target, to string) error {
 	if err != nil {
 		return err
 	}
-	from, ok := rower.(snapshotfs.Dir)
+	from, ok := rower.(snapshotfs.DataDir)
 	if !ok {
 		return fmt.Errorf("%s is one file; give its directory, or copy it with `bergfs cat --layout compact`", t.path)
 	}

@@ -19,7 +19,7 @@ func explain(ctx context.Context, w io.Writer, t target) error {
 	if err != nil {
 		return err
 	}
-	dir, ok := rower.(snapshotfs.Explainer)
+	dir, ok := rower.(snapshotfs.DataDir)
 	if !ok {
 		return fmt.Errorf("%s is one file; give its directory", t.path)
 	}

@@ -156,7 +156,7 @@ func guessBelow(ctx context.Context, tree *snapshotfs.Tree, dir string, fits fun
 func subdirectories(ctx context.Context, tree *snapshotfs.Tree, dir string) []string {
 	node, _ := tree.Walk(ctx, dir)
 	d, isDir := node.(snapshotfs.Dir)
-	if _, isData := node.(snapshotfs.Rower); !isDir || isData {
+	if _, isData := node.(snapshotfs.DataDir); !isDir || isData {
 		return nil
 	}
 	entries, _ := d.List(ctx)

@@ -110,20 +110,14 @@ func compareFields(changes []SchemaChange, prefix string, from, to []iceberg.Fie
 	return changes
 }
 
-// promoted reports whether the specification lets one type widen to another.
+// promoted reports whether the specification allows a change of type. It allows
+// less than what widens: a date gains no zone, and a decimal keeps its scale.
 func promoted(from, to iceberg.Type) bool {
 	switch from.Kind {
-	case iceberg.Unknown:
-		return to.Kind != iceberg.Unknown
-	case iceberg.Int:
-		return to.Kind == iceberg.Long
-	case iceberg.Float:
-		return to.Kind == iceberg.Double
 	case iceberg.Date:
 		return to.Kind == iceberg.Timestamp || to.Kind == iceberg.TimestampNS
 	case iceberg.Decimal:
-		return to.Kind == iceberg.Decimal && to.Scale == from.Scale && to.Precision > from.Precision
-	default:
-		return false
+		return to.Kind == iceberg.Decimal && to.Scale == from.Scale && from.WidensTo(to)
 	}
+	return from.WidensTo(to)
 }
