@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"path"
 	"strings"
 
@@ -32,26 +31,22 @@ func browsing(cmd *cobra.Command, use func(target) error) *cobra.Command {
 	flags := addTreeFlags(cmd)
 	cmd.Args = positional("SOURCE", "[PATH]")
 	cmd.ValidArgsFunction = completeTreePath(flags)
-	cmd.RunE = func(cmd *cobra.Command, args []string) error { return flags.browse(cmd, args, use) }
+	cmd.RunE = func(_ *cobra.Command, args []string) error { return flags.browse(args, use) }
 	return cmd
 }
 
 // browse calls use with the target that the first two arguments name.
-func (t *treeFlags) browse(cmd *cobra.Command, args []string, use func(target) error) error {
-	s, err := t.settings(args[0])
-	if err != nil {
-		return err
-	}
-	return s.withTree(cmd.Context(), slog.New(slog.DiscardHandler), func(tree *snapshotfs.Tree) error {
-		defer func() { printWarnings(cmd, warnings(tree)) }()
-		name := undotted(cmd.Context(), tree, treePath(optional(args, 1)))
-		node, err := tree.Walk(cmd.Context(), name)
+func (t *treeFlags) browse(args []string, use func(target) error) error {
+	ctx := t.cmd.Context()
+	return t.visit(args[0], func(tree *snapshotfs.Tree) error {
+		name := undotted(ctx, tree, treePath(optional(args, 1)))
+		node, err := tree.Walk(ctx, name)
 		if isPlainlyAbsent(err) {
-			if guess := guessPath(cmd.Context(), tree, name); guess != "" {
+			if guess := guessPath(ctx, tree, name); guess != "" {
 				return fmt.Errorf("%w; %s", err, didYouMean(guess))
 			}
 			return fmt.Errorf("%w; `bergfs ls %s %s` shows what there is",
-				err, terminal.Quote(s.publicSource()), terminal.Quote(existingParent(cmd, tree, name)))
+				err, terminal.Quote(tree.Status().Source), terminal.Quote(existingParent(ctx, tree, name)))
 		}
 		if err != nil {
 			return err
@@ -86,9 +81,9 @@ func treePath(typed string) string {
 	return path.Clean(strings.TrimPrefix(path.Clean("/"+typed), "/"))
 }
 
-func existingParent(cmd *cobra.Command, tree *snapshotfs.Tree, name string) string {
+func existingParent(ctx context.Context, tree *snapshotfs.Tree, name string) string {
 	for name = path.Dir(name); name != "."; name = path.Dir(name) {
-		if _, err := tree.Walk(cmd.Context(), name); err == nil {
+		if _, err := tree.Walk(ctx, name); err == nil {
 			break
 		}
 	}

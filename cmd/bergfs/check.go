@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -69,14 +68,6 @@ table is checked.
 		})
 	}
 	return cmd
-}
-
-// withEmptyCache is withCache in a directory where nothing is ever stored.
-func (s settings) withEmptyCache(use func(*cache.Cache) error) error {
-	return s.withCache(func(usual *cache.Cache) error {
-		s.CacheDir, s.NoStore = filepath.Join(usual.Dir(), "check"), true
-		return s.withCache(use)
-	})
 }
 
 // A checkRun checks tables one after another.

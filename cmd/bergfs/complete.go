@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"io/fs"
-	"log/slog"
 	"os"
 	"path"
 	"slices"
@@ -68,12 +67,8 @@ func completeTreePath(flags *treeFlags) cobra.CompletionFunc {
 		if err != nil || len(args) > 1 {
 			return nil, directive
 		}
-		ctx, cancel := context.WithTimeout(cmd.Context(), completionTimeout)
-		defer cancel()
-		var paths []string
-		err = s.withTree(ctx, slog.New(slog.DiscardHandler), func(tree *snapshotfs.Tree) (err error) {
-			paths, err = pathsStartingWith(ctx, tree, typed)
-			return err
+		paths, err := s.wordsFromTree(cmd.Context(), func(ctx context.Context, tree *snapshotfs.Tree) ([]string, error) {
+			return pathsStartingWith(ctx, tree, typed)
 		})
 		if err != nil {
 			return nil, cobra.ShellCompDirectiveError
@@ -83,6 +78,17 @@ func completeTreePath(flags *treeFlags) cobra.CompletionFunc {
 		}
 		return paths, directive
 	}
+}
+
+// wordsFromTree opens the source for no longer than a press of Tab may take.
+func (s settings) wordsFromTree(ctx context.Context, find func(context.Context, *snapshotfs.Tree) ([]string, error)) (words []string, err error) {
+	ctx, cancel := context.WithTimeout(ctx, completionTimeout)
+	defer cancel()
+	err = s.withTree(ctx, func(tree *snapshotfs.Tree) (err error) {
+		words, err = find(ctx, tree)
+		return err
+	})
+	return words, err
 }
 
 func pathsStartingWith(ctx context.Context, tree *snapshotfs.Tree, typed string) ([]string, error) {

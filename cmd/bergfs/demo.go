@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"log/slog"
 	"os"
 	"path/filepath"
 	"strings"
@@ -93,7 +92,7 @@ func demo(cmd *cobra.Command, job mountJob) error {
 }
 
 func demoWithoutFUSE(cmd *cobra.Command, s settings) error {
-	return s.withTree(cmd.Context(), slog.New(slog.DiscardHandler), func(tree *snapshotfs.Tree) error {
+	return s.withTree(cmd.Context(), func(tree *snapshotfs.Tree) error {
 		w := cmd.OutOrStdout()
 		linef(w, "Nothing is mounted, but ls, cat and rows show the same tree without FUSE.")
 		for _, name := range []string{"db", "db/orders", "db/orders/current"} {

@@ -15,7 +15,6 @@ import (
 	"github.com/bergfs/bergfs/internal/rowdiff"
 	"github.com/bergfs/bergfs/internal/secret"
 	"github.com/bergfs/bergfs/internal/views"
-	"github.com/bergfs/bergfs/storage"
 )
 
 // sampleRows is how many changes of each kind the report shows by default.
@@ -115,13 +114,6 @@ func diffArgs(cmd *cobra.Command, args []string) error {
 	return positional("SOURCE or DIR_A", "A..B or DIR_B")(cmd, args)
 }
 
-// inMount tells the two forms apart. Paths have ".." in them too, but a SOURCE
-// never lies in a mount.
-func inMount(typed string) bool {
-	_, _, err := findMount(typed)
-	return err == nil && storage.Scheme(typed) == "" // a URL is no path below the working directory
-}
-
 func (o diffOptions) run(cmd *cobra.Command, s settings, args []string) error {
 	var different bool
 	err := s.withCache(func(c *cache.Cache) error {
@@ -129,6 +121,7 @@ func (o diffOptions) run(cmd *cobra.Command, s settings, args []string) error {
 			different = !d.isEmpty()
 			return o.show(cmd, c, d)
 		}
+		// Paths have ".." in them too, so that alone does not tell the two forms apart.
 		last := args[len(args)-1]
 		isRange := strings.Contains(last, "..") && !strings.HasPrefix(path.Clean(last), "../")
 		switch {

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"log/slog"
 	"maps"
 	"slices"
 	"strconv"
@@ -30,23 +29,20 @@ func completeDiff(flags *treeFlags) cobra.CompletionFunc {
 		if err != nil || len(args) > 2 {
 			return nil, directive
 		}
-		ctx, cancel := context.WithTimeout(cmd.Context(), completionTimeout)
-		defer cancel()
-		var words []string
-		_ = s.withTree(ctx, slog.New(slog.DiscardHandler), func(tree *snapshotfs.Tree) error { // a completion has nowhere to show an error
+		// A completion has nowhere to show an error.
+		words, _ := s.wordsFromTree(cmd.Context(), func(ctx context.Context, tree *snapshotfs.Tree) ([]string, error) {
 			table, err := findTable(ctx, tree, optional(args, 1))
 			if err != nil && len(args) == 1 {
-				words, err = tablesStartingWith(ctx, tree, typed)
-				return err
+				return tablesStartingWith(ctx, tree, typed)
 			}
 			if err != nil {
-				return err
+				return nil, err
 			}
 			m, err := tableMetadata(ctx, tree, table)
-			if err == nil {
-				words = rangesStartingWith(m, typed)
+			if err != nil {
+				return nil, err
 			}
-			return err
+			return rangesStartingWith(m, typed), nil
 		})
 		if len(words) != 1 || strings.HasSuffix(words[0], "/") || strings.HasSuffix(words[0], "..") {
 			directive |= cobra.ShellCompDirectiveNoSpace

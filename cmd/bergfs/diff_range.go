@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"io/fs"
-	"log/slog"
 	"path"
 	"strings"
 	"time"
@@ -57,13 +56,9 @@ func (s changesSummary) comparison() *comparison {
 func compareRange(cmd *cobra.Command, s settings, c *cache.Cache, table, ends string, defaultKey bool, show func(*comparison) error) error {
 	ctx := cmd.Context()
 	s.Refresh = neverRefresh
-	return s.withTreeIn(ctx, c, slog.New(slog.DiscardHandler), func(tree *snapshotfs.Tree) error {
+	return s.withTreeIn(ctx, c, func(tree *snapshotfs.Tree) error {
 		defer func() { printWarnings(cmd, warnings(tree)) }()
-		table, err := findTable(ctx, tree, table)
-		if err != nil {
-			return err
-		}
-		m, err := tableMetadata(ctx, tree, table)
+		table, m, err := loadTable(ctx, tree, table)
 		if err != nil {
 			return err
 		}

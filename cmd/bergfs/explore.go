@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"log/slog"
 	"os"
 	"path/filepath"
 	"slices"
@@ -45,7 +44,7 @@ and greatest value of every column.
 		if err != nil {
 			return err
 		}
-		return s.withTree(cmd.Context(), slog.New(slog.DiscardHandler), func(tree *snapshotfs.Tree) error {
+		return s.withTree(cmd.Context(), func(tree *snapshotfs.Tree) error {
 			table, err := findTable(cmd.Context(), tree, optional(args, 1))
 			if err != nil {
 				return err

@@ -16,8 +16,8 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/sync/errgroup"
 
+	"github.com/bergfs/bergfs/internal/parallel"
 	"github.com/bergfs/bergfs/resolve"
 	"github.com/bergfs/bergfs/snapshotfs"
 	"github.com/bergfs/bergfs/storage"
@@ -56,7 +56,7 @@ when all are complete. The rows of an encrypted table are written as plaintext.
 		if err := checkVacant(to); err != nil {
 			return err
 		}
-		return flags.browse(cmd, args, func(t target) error { return export(cmd, t, to) })
+		return flags.browse(args, func(t target) error { return export(cmd, t, to) })
 	}
 	return cmd
 }
@@ -101,20 +101,13 @@ func export(cmd *cobra.Command, t target, to string) error {
 
 	var bytes atomic.Int64
 	bar := newProgress(cmd.ErrOrStderr(), int64(len(entries)), func(n int64) string { return count(n, "file") })
-	g, work := errgroup.WithContext(ctx)
-	g.SetLimit(2 * runtime.GOMAXPROCS(0)) // half of them may be waiting for storage
-	for i, e := range entries {
-		if work.Err() != nil {
-			break
-		}
-		g.Go(func() error {
-			n, err := exportFile(work, from, e.Name, staged(i))
-			bytes.Add(n)
-			bar.add(1)
-			return withPath(path.Join(t.path, e.Name), err)
-		})
-	}
-	err = g.Wait()
+	workers := 2 * runtime.GOMAXPROCS(0) // half of them may be waiting for storage
+	err = parallel.For(ctx, len(entries), workers, func(ctx context.Context, i int) error {
+		n, err := exportFile(ctx, from, entries[i].Name, staged(i))
+		bytes.Add(n)
+		bar.add(1)
+		return withPath(path.Join(t.path, entries[i].Name), err)
+	})
 	bar.stop()
 	if ctx.Err() != nil {
 		return errors.New("interrupted; nothing was exported")

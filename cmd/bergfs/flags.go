@@ -43,8 +43,6 @@ func (s *byteSize) Set(text string) error {
 	return nil
 }
 
-func formatBytes(n int64) string { return humanize.IBytes(uint64(max(n, 0))) }
-
 // interval is a flag such as 30s or 5m. A bare number is seconds.
 type interval time.Duration
 
@@ -102,5 +100,28 @@ func (c *choice[T]) Set(word string) error {
 		return fmt.Errorf("want one of %s", strings.Join(c.words(), ", "))
 	}
 	*c.target, c.word = value, word
+	return nil
+}
+
+// rowLimit is a flag for a count that is unlimited by default.
+type rowLimit uint64
+
+const noLimit = math.MaxUint64
+
+func (n *rowLimit) Type() string { return "N" }
+
+func (n *rowLimit) String() string {
+	if *n == noLimit {
+		return "all"
+	}
+	return strconv.FormatUint(uint64(*n), 10)
+}
+
+func (n *rowLimit) Set(text string) error {
+	parsed, err := strconv.ParseUint(text, 10, 64)
+	if err != nil {
+		return errors.New("want a whole number, 0 or more")
+	}
+	*n = rowLimit(parsed)
 	return nil
 }

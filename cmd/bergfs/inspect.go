@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"syscall"
 	"time"
 
@@ -37,15 +36,6 @@ type mountReport struct {
 	Log     string     `json:"log,omitempty"`
 
 	*snapshotfs.Status // nil unless serving
-}
-
-// bergfsMounts returns our mounts, leaving out bind mounts of their parts.
-func bergfsMounts() (mounttable.Table, error) {
-	table, err := mounttable.Read()
-	return slices.DeleteFunc(table, func(m mounttable.Mount) bool {
-		_, ours := fusefs.Recognize(m.Type, m.Source)
-		return !ours || len(m.Root) > len("/")
-	}), err
 }
 
 func inspect(m mounttable.Mount) mountReport {

@@ -1,11 +1,7 @@
 package main
 
 import (
-	"context"
-	"io"
-	"log/slog"
 	"maps"
-	"path"
 	"slices"
 	"strconv"
 
@@ -15,7 +11,6 @@ import (
 	"github.com/bergfs/bergfs/internal/history"
 	"github.com/bergfs/bergfs/internal/secret"
 	"github.com/bergfs/bergfs/snapshotfs"
-	"github.com/bergfs/bergfs/storage"
 )
 
 func logCommand() *cobra.Command {
@@ -38,17 +33,8 @@ in UTC, operations, and the row counts that each writer recorded.
 	cmd.Flags().VarP(&limit, "limit", "n", "show at most this many snapshots")
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		s, err := flags.settings(args[0])
-		if err != nil {
-			return err
-		}
-		return s.withTree(cmd.Context(), slog.New(slog.DiscardHandler), func(tree *snapshotfs.Tree) error {
-			defer func() { printWarnings(cmd, warnings(tree)) }()
-			table, err := findTable(cmd.Context(), tree, optional(args, 1))
-			if err != nil {
-				return err
-			}
-			m, err := tableMetadata(cmd.Context(), tree, table)
+		return flags.visit(args[0], func(tree *snapshotfs.Tree) error {
+			_, m, err := loadTable(cmd.Context(), tree, optional(args, 1))
 			if err != nil {
 				return err
 			}
@@ -65,24 +51,6 @@ in UTC, operations, and the row counts that each writer recorded.
 		})
 	}
 	return cmd
-}
-
-// tableMetadata reads one version of the table at a path in the tree.
-func tableMetadata(ctx context.Context, tree *snapshotfs.Tree, table string) (*iceberg.Metadata, error) {
-	node, err := tree.Walk(ctx, path.Join(table, "metadata/table.json"))
-	if err != nil {
-		return nil, err
-	}
-	object, err := node.(snapshotfs.File).Open(ctx)
-	if err != nil {
-		return nil, err
-	}
-	defer object.Close()
-	document, err := io.ReadAll(storage.Reader(ctx, object))
-	if err != nil {
-		return nil, err
-	}
-	return iceberg.ParseMetadata(document)
 }
 
 // danglingRefs describes the branches and tags that have no place in the graph.

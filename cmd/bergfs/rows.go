@@ -6,9 +6,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
-	"math"
 	"path"
-	"strconv"
 
 	"github.com/spf13/cobra"
 
@@ -124,27 +122,4 @@ func printRows(w rowfmt.Writer, rows iter.Seq2[[]any, error], limit rowLimit) er
 		}
 	}
 	return w.Flush()
-}
-
-// rowLimit is a flag for a count that is unlimited by default.
-type rowLimit uint64
-
-const noLimit = math.MaxUint64
-
-func (n *rowLimit) Type() string { return "N" }
-
-func (n *rowLimit) String() string {
-	if *n == noLimit {
-		return "all"
-	}
-	return strconv.FormatUint(uint64(*n), 10)
-}
-
-func (n *rowLimit) Set(text string) error {
-	parsed, err := strconv.ParseUint(text, 10, 64)
-	if err != nil {
-		return errors.New("want a whole number, 0 or more")
-	}
-	*n = rowLimit(parsed)
-	return nil
 }

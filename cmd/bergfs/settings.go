@@ -1,21 +1,15 @@
 package main
 
 import (
-	"context"
-	"errors"
 	"log/slog"
-	"os"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/bergfs/bergfs/cache"
 	"github.com/bergfs/bergfs/catalog/source"
 	"github.com/bergfs/bergfs/resolve"
-	"github.com/bergfs/bergfs/snapshotfs"
 	"github.com/bergfs/bergfs/storage"
 )
 
@@ -27,17 +21,6 @@ const sourceHelp = `SOURCE is one of:
   postgresql://, mysql://   a SQL catalog; also a SQLite file or sqlite:///PATH
   thrift://HOST:PORT        a Hive Metastore
   glue://                   AWS Glue`
-
-// memoryHeadroom is what the Go runtime may use beyond --memory before it
-// collects more often: stacks, request buffers and garbage. The program's own
-// pages, up to 50 MiB, take the rest of the 100 MiB that the manual allows.
-const memoryHeadroom = 48 << 20
-
-// The kernel may remember an inode for each memoryPerInode bytes of --memory.
-const (
-	memoryPerInode = 8 << 10
-	minInodes      = 4096
-)
 
 // settings is all that it takes to open a tree. It may hold secrets.
 type settings struct {
@@ -53,7 +36,9 @@ type settings struct {
 	Layout     resolve.Layout
 	PlainTypes bool
 
-	metricsURL string // known once a mount is listening
+	// Set by the process that serves a mount.
+	log        *slog.Logger
+	metricsURL string
 }
 
 // treeFlags are the flags of every command that opens a tree.
@@ -152,73 +137,3 @@ func looksLikeLocation(s string) bool {
 
 // publicSource is the source as other users may see it.
 func (s settings) publicSource() string { return source.Public(s.Source, s.Properties) }
-
-// hidesPath reports whether a catalog's name is also a path that may hold
-// tables, as an empty directory and a mount point do not.
-func hidesPath(src string) bool {
-	if !source.IsName(src) || inMount(src) {
-		return false
-	}
-	if info, err := os.Stat(src); err != nil || !info.IsDir() {
-		return err == nil
-	}
-	entries, _ := os.ReadDir(src) // One that cannot be read is no source.
-	return len(entries) > 0
-}
-
-// withTree opens the source, calls use, and closes everything again.
-func (s settings) withTree(ctx context.Context, log *slog.Logger, use func(*snapshotfs.Tree) error) error {
-	return s.withCache(func(c *cache.Cache) error { return s.withTreeIn(ctx, c, log, use) })
-}
-
-func (s settings) withCache(use func(*cache.Cache) error) error {
-	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(int64(s.Memory) + memoryHeadroom)
-	}
-	c, err := cache.New(cache.Options{Dir: s.CacheDir, DiskBytes: int64(s.CacheSize), MemoryBytes: int64(s.Memory), NoStore: s.NoStore})
-	if err != nil {
-		return err
-	}
-	return errors.Join(use(c), c.Close())
-}
-
-// withTreeIn is withTree for a caller that uses the cache too.
-func (s settings) withTreeIn(ctx context.Context, c *cache.Cache, log *slog.Logger, use func(*snapshotfs.Tree) error) (err error) {
-	closeAtEnd := func(closer func() error) { err = errors.Join(err, closer()) }
-
-	cat, err := s.openSource(ctx, c)
-	if err != nil {
-		return err
-	}
-	defer closeAtEnd(cat.Close)
-	tree, err := snapshotfs.New(ctx, loggedCatalog{cat, log}, snapshotfs.Options{
-		Cache:      c,
-		Layout:     s.Layout,
-		PlainTypes: s.PlainTypes,
-		Refresh:    time.Duration(s.Refresh),
-		Logger:     log,
-		Source:     s.publicSource(),
-		Version:    buildVersion(),
-		MetricsURL: s.metricsURL,
-	})
-	if err != nil {
-		return err
-	}
-	defer closeAtEnd(tree.Close)
-	return use(tree)
-}
-
-// warnings returns what the tree has found doubtful so far.
-func warnings(tree *snapshotfs.Tree) []string {
-	var all []string
-	for _, w := range tree.Status().Warnings {
-		all = append(all, w.Message)
-	}
-	return all
-}
-
-func printWarnings(cmd *cobra.Command, warnings []string) {
-	for _, w := range warnings {
-		notef(cmd.ErrOrStderr(), "warning: %s", w)
-	}
-}

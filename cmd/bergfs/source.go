@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -9,36 +8,21 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/bergfs/bergfs/cache"
-	"github.com/bergfs/bergfs/catalog"
 	"github.com/bergfs/bergfs/catalog/source"
 	"github.com/bergfs/bergfs/fusefs"
 	"github.com/bergfs/bergfs/internal/terminal"
 )
 
-// openSource opens the catalog, and explains a path of the tree that was given in its place.
-func (s settings) openSource(ctx context.Context, c *cache.Cache) (catalog.Catalog, error) {
-	if local, ok := source.LocalPath(s.Source, s.Properties); ok {
-		if err := errors.Join(refuseMounted(local), refuseTreePath(local)); err != nil {
-			return nil, err
-		}
-	}
-	return source.Open(ctx, s.Source, source.Options{Properties: s.Properties, Moves: s.Moves, Confine: s.Confine, Cache: c})
-}
-
-func refuseMounted(local string) error {
-	dir, m, err := findMount(local)
-	if err != nil {
-		return nil
-	}
-	src, _ := fusefs.Recognize(m.Type, m.Source)
-	return notASource(dir, "is in a mount", src, m.Dir)
-}
-
 // treeNames are the directories of rows that a table has in the tree, and not where it is stored.
 var treeNames = []string{"as-of", "branches", "changes", "current", "snapshots", "tags"}
 
+// refuseTreePath explains a path of the tree that was given as a SOURCE: one in
+// a mount, or one that goes on below the directory where a table is stored.
 func refuseTreePath(local string) error {
+	if dir, m, err := findMount(local); err == nil {
+		src, _ := fusefs.Recognize(m.Type, m.Source)
+		return notASource(dir, "is in a mount", src, m.Dir)
+	}
 	for dir := local; ; dir = filepath.Dir(dir) {
 		if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) || dir == filepath.Dir(dir) {
 			return nil
@@ -56,4 +40,17 @@ func notASource(path, why, src, root string) error {
 		message += ", whose tree has it as " + terminal.Quote(below)
 	}
 	return errors.New(message)
+}
+
+// hidesPath reports whether a catalog's name is also a path that may hold
+// tables, as an empty directory and a mount point do not.
+func hidesPath(src string) bool {
+	if !source.IsName(src) || inMount(src) {
+		return false
+	}
+	if info, err := os.Stat(src); err != nil || !info.IsDir() {
+		return err == nil
+	}
+	entries, _ := os.ReadDir(src) // One that cannot be read is no source.
+	return len(entries) > 0
 }

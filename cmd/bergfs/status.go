@@ -1,17 +1,14 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"sync"
 	"time"
 
 	"github.com/dustin/go-humanize"
-	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
-	"github.com/bergfs/bergfs/internal/terminal"
 	"github.com/bergfs/bergfs/snapshotfs"
 )
 
@@ -122,27 +119,4 @@ func (r mountReport) print(w io.Writer) {
 	if len(r.Errors) == 0 {
 		field("errors", "none")
 	}
-}
-
-func count(n int64, noun string) string { return english.Plural(int(n), noun, "") }
-
-func printJSON(w io.Writer, v any) error {
-	data, err := json.MarshalIndent(v, "", "  ")
-	if err != nil {
-		return err
-	}
-	_, err = w.Write(append(escapeJSON(data), '\n'))
-	return err
-}
-
-// escapeJSON escapes what JSON allows in a string and a terminal obeys.
-func escapeJSON(data []byte) (out []byte) {
-	for _, r := range string(data) {
-		if s := string(r); terminal.EscapeLines(s) == s {
-			out = append(out, s...)
-		} else {
-			out = fmt.Appendf(out, `\u%04x`, r)
-		}
-	}
-	return out
 }

@@ -4,13 +4,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"path"
 	"slices"
 	"strings"
 
+	"github.com/bergfs/bergfs/iceberg"
 	"github.com/bergfs/bergfs/internal/names"
 	"github.com/bergfs/bergfs/internal/terminal"
 	"github.com/bergfs/bergfs/snapshotfs"
+	"github.com/bergfs/bergfs/storage"
 )
 
 const tableHelp = `TABLE is a table's path in the tree (db/orders) or its name in the catalog
@@ -81,4 +84,31 @@ func isTable(ctx context.Context, tree *snapshotfs.Tree, name string) (bool, err
 	}
 	_, isLink := node.(snapshotfs.Link) // and not a table that is named current
 	return isLink, err
+}
+
+// loadTable is findTable, with one version of that table's metadata.
+func loadTable(ctx context.Context, tree *snapshotfs.Tree, typed string) (string, *iceberg.Metadata, error) {
+	table, err := findTable(ctx, tree, typed)
+	if err != nil {
+		return "", nil, err
+	}
+	m, err := tableMetadata(ctx, tree, table)
+	return table, m, err
+}
+
+func tableMetadata(ctx context.Context, tree *snapshotfs.Tree, table string) (*iceberg.Metadata, error) {
+	node, err := tree.Walk(ctx, path.Join(table, "metadata/table.json"))
+	if err != nil {
+		return nil, err
+	}
+	object, err := node.(snapshotfs.File).Open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer object.Close()
+	document, err := io.ReadAll(storage.Reader(ctx, object))
+	if err != nil {
+		return nil, err
+	}
+	return iceberg.ParseMetadata(document)
 }

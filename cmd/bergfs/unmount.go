@@ -65,19 +65,3 @@ func unmount(cmd *cobra.Command, m mounttable.Mount) error {
 	}
 	return nil
 }
-
-// findMount resolves a path as typed, and returns the bergfs mount that holds it.
-func findMount(typed string) (path string, m mounttable.Mount, err error) {
-	if path, err = resolvePath(typed); err != nil {
-		return "", m, err
-	}
-	table, err := mounttable.Read()
-	if err != nil {
-		return "", m, err
-	}
-	m, _ = table.Containing(path)
-	if _, ok := fusefs.Recognize(m.Type, m.Source); !ok {
-		return "", m, fmt.Errorf("%s is not a bergfs mount; `bergfs status` lists them", path)
-	}
-	return path, m, nil
-}

@@ -12,8 +12,8 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/sync/errgroup"
 
+	"github.com/bergfs/bergfs/internal/parallel"
 	"github.com/bergfs/bergfs/internal/terminal"
 )
 
@@ -58,14 +58,9 @@ func warm(cmd *cobra.Command, dir string) error {
 		return fmt.Errorf("%s has no Parquet files; give a namespace, a table, a branch, a tag or a snapshot", dir)
 	}
 	bar := newProgress(cmd.ErrOrStderr(), set.bytes, formatBytes)
-	g, ctx := errgroup.WithContext(cmd.Context())
-	g.SetLimit(warmWorkers)
-	for _, path := range set.paths {
-		if ctx.Err() == nil {
-			g.Go(func() error { return readThrough(ctx, path, bar) })
-		}
-	}
-	err := g.Wait()
+	err := parallel.For(cmd.Context(), len(set.paths), warmWorkers, func(ctx context.Context, i int) error {
+		return readThrough(ctx, set.paths[i], bar)
+	})
 	bar.stop()
 	if err == nil {
 		linef(cmd.OutOrStdout(), "Read %s (%s)", count(int64(len(set.paths)), "file"), formatBytes(set.bytes))
