@@ -203,7 +203,7 @@ class Table:
             fastavro.writer(out, schema, records, "deflate", metadata={"format-version": str(self.version), **header})
 
 
-def _record(name: str, fields: dict[int, tuple[str, Any]]) -> Record:
+def avro_record(name: str, fields: dict[int, tuple[str, Any]]) -> Record:
     """Returns an Avro record from field ids, names and types. A name that ends in ? is optional."""
     return {
         "type": "record",
@@ -219,7 +219,7 @@ def _record(name: str, fields: dict[int, tuple[str, Any]]) -> Record:
 
 def _manifest_schema(version: int, partitioned: bool) -> Record:
     def by_field_id(key: int, value: int) -> Record:
-        pair = _record(f"k{key}_v{value}", {key: ("key", "int"), value: ("value", "bytes")})
+        pair = avro_record(f"k{key}_v{value}", {key: ("key", "int"), value: ("value", "bytes")})
         return {"type": "array", "logicalType": "map", "items": pair}
 
     partition = {1000: (f"{PARTITION}?", {"type": "int", "logicalType": "date"})} if partitioned else {}
@@ -227,7 +227,7 @@ def _manifest_schema(version: int, partitioned: bool) -> Record:
         134: ("content", "int"),
         100: ("file_path", "string"),
         101: ("file_format", "string"),
-        102: ("partition", _record("r102", partition)),
+        102: ("partition", avro_record("r102", partition)),
         103: ("record_count", "long"),
         104: ("file_size_in_bytes", "long"),
         125: ("lower_bounds?", by_field_id(126, 127)),
@@ -243,9 +243,9 @@ def _manifest_schema(version: int, partitioned: bool) -> Record:
         1: ("snapshot_id?", "long"),
         3: ("sequence_number?", "long"),
         4: ("file_sequence_number?", "long"),
-        2: ("data_file", _record("r2", file)),
+        2: ("data_file", avro_record("r2", file)),
     }
-    return _record("manifest_entry", entry)
+    return avro_record("manifest_entry", entry)
 
 
 def _manifest_list_schema(version: int) -> Record:
@@ -262,7 +262,7 @@ def _manifest_list_schema(version: int) -> Record:
     for first, unit, kind in ((504, "files", "int"), (512, "rows", "long")):
         for i, status in enumerate(("added", "existing", "deleted"), first):
             manifest[i] = (f"{status}_{unit}_count", kind)
-    manifest[507] = ("partitions?", {"type": "array", "items": _record("r508", summary), "element-id": 508})
+    manifest[507] = ("partitions?", {"type": "array", "items": avro_record("r508", summary), "element-id": 508})
     if version >= 3:
         manifest[520] = ("first_row_id?", "long")
-    return _record("manifest_file", manifest)
+    return avro_record("manifest_file", manifest)

@@ -19,7 +19,7 @@ import pyarrow.parquet as pq
 import pytest
 from harness import BINARY, TIMEOUT, bergfs, rows_in
 from pyiceberg.schema import Schema
-from tablewriter import EQUALITY_DELETES, FILE_PATH_ID, POS_ID, POSITION_DELETES, File, Record, Table
+from tablewriter import EQUALITY_DELETES, FILE_PATH_ID, POS_ID, POSITION_DELETES, File, Record, Table, avro_record
 
 CODECS = "null", "deflate", "snappy", "zstandard", "bzip2", "xz"
 
@@ -112,7 +112,7 @@ class Generator:
         table = {"type": "map", "key": "string", "value": table, "value-required": required, **ids}
         if shape == "map":
             return table, {"type": "map", "values": stored, **ids}, lambda: {"k" * i: value() for i in some()}
-        pair = _record(f"pair{first}", {first: ("key", "int"), second: ("value", stored)})
+        pair = avro_record(f"pair{first}", {first: ("key", "int"), second: ("value", stored)})
         return (
             table | {"key": "int"},
             {"type": "array", "logicalType": "map", "items": pair},
@@ -130,16 +130,8 @@ class Generator:
     def record(self, kinds: list[Kind]) -> Kind:
         fields = {next(self.ids): self.wrap(kind) for kind in kinds}
         table = [{"id": i, "name": f"c{i}", "required": must, "type": kind[0]} for i, (must, kind) in fields.items()]
-        stored = _record(f"r{next(self.ids)}", {i: (f"c{i}", kind[1]) for i, (_, kind) in fields.items()})
+        stored = avro_record(f"r{next(self.ids)}", {i: (f"c{i}", kind[1]) for i, (_, kind) in fields.items()})
         return {"type": "struct", "fields": table}, stored, lambda: {f"c{i}": k[2]() for i, (_, k) in fields.items()}
-
-
-def _record(name: str, fields: dict[int, tuple[str, Any]]) -> Record:
-    return {
-        "type": "record",
-        "name": name,
-        "fields": [{"field-id": i, "name": n, "type": t} for i, (n, t) in fields.items()],
-    }
 
 
 def _write(path: Path, schema: Record, rows: list[Record], codec: str = "deflate", **about: Any) -> File:
@@ -195,9 +187,9 @@ def _table(root: Path, *names: str) -> Table:
 
 def test_delete_files(tmp_path: Path, mount: Mount) -> None:
     table = _table(tmp_path / "t", "id")
-    folder, ids = table.root / "data", _record("row", {1: ("id", ["null", "long"])})
+    folder, ids = table.root / "data", avro_record("row", {1: ("id", ["null", "long"])})
     data = _write(folder / "rows.avro", ids, [{"id": i} for i in range(5000)])
-    places = _record("place", {FILE_PATH_ID: ("file_path", "string"), POS_ID: ("pos", "long")})
+    places = avro_record("place", {FILE_PATH_ID: ("file_path", "string"), POS_ID: ("pos", "long")})
     even = [{"file_path": str(data.path), "pos": i} for i in range(0, 5000, 2)]
     thirds = [{"id": i} for i in range(0, 5000, 3)]
     table.commit([data])
@@ -232,7 +224,7 @@ def test_variant_geometry_and_unknown(tmp_path: Path, mount: Mount) -> None:
     table.version = 3
     parts = [{"name": name, "type": "bytes"} for name in ("metadata", "value")]
     types = [["null", {"type": "record", "name": "v", "fields": parts}], ["bytes", "null"], "null"]
-    schema = _record("row", {i: (f"c{i}", kind) for i, kind in enumerate(types, 1)})
+    schema = avro_record("row", {i: (f"c{i}", kind) for i, kind in enumerate(types, 1)})
     point = struct.pack("<BIdd", 1, 1, 3, 4)
     row = {"c1": {"metadata": b"\x01\0\0", "value": b"\x0c\x2a"}, "c2": point, "c3": None}  # the variant is 42
     table.commit([_write(table.root / "data/rows.avro", schema, [row, dict.fromkeys(row)])])
@@ -248,7 +240,9 @@ def test_variant_geometry_and_unknown(tmp_path: Path, mount: Mount) -> None:
 
 def test_file_cut_between_blocks_is_an_error(tmp_path: Path) -> None:
     table = _table(tmp_path / "t", "id")
-    file = _write(table.root / "data/rows.avro", _record("row", {1: ("id", "long")}), [{"id": i} for i in range(9000)])
+    file = _write(
+        table.root / "data/rows.avro", avro_record("row", {1: ("id", "long")}), [{"id": i} for i in range(9000)]
+    )
     table.commit([file])
     table.publish()
     data = file.path.read_bytes()

@@ -72,21 +72,6 @@ func DeleteKind(e *iceberg.Entry) string {
 	return "position"
 }
 
-// orStored gives the value of an unknown transform a type, so that a number is not quoted.
-func orStored(t iceberg.Type, v any) iceberg.Type {
-	if t.Kind == iceberg.Unknown {
-		switch v.(type) {
-		case bool:
-			t.Kind = iceberg.Boolean
-		case int64:
-			t.Kind = iceberg.Long
-		case float64:
-			t.Kind = iceberg.Double
-		}
-	}
-	return t
-}
-
 type partitionTotal struct {
 	SpecID           int    `json:"spec_id"`
 	Partition        object `json:"partition"`

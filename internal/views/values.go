@@ -148,3 +148,18 @@ func dotted(path []iceberg.Field) string {
 	}
 	return strings.Join(names, ".")
 }
+
+// orStored gives the value of an unknown transform a type, so that a number is not quoted.
+func orStored(t iceberg.Type, v any) iceberg.Type {
+	if t.Kind == iceberg.Unknown {
+		switch v.(type) {
+		case bool:
+			t.Kind = iceberg.Boolean
+		case int64:
+			t.Kind = iceberg.Long
+		case float64:
+			t.Kind = iceberg.Double
+		}
+	}
+	return t
+}
