@@ -62,12 +62,19 @@ func (d asOfDir) Lookup(ctx context.Context, name string) (Node, error) {
 	return d.link(name, id), nil
 }
 
+// maxMilliseconds is the end of the year 9999.
+const maxMilliseconds = 253_402_300_799_999
+
 func parseTimeName(name string) (time.Time, error) {
 	text, err := url.PathUnescape(name)
 	if err != nil {
 		return time.Time{}, badName("%q has a %% without two hex digits after it; write a time as in 2024-03-01T12%%3A30", name)
 	}
 	if ms, err := strconv.ParseInt(text, 10, 64); err == nil {
+		// A snapshot id, or a time in a finer unit, would lead to the latest rows without a word.
+		if ms > maxMilliseconds {
+			return time.Time{}, badName("%d is too large for milliseconds since 1970; if it is a snapshot id, use snapshots/%[1]d", ms)
+		}
 		return time.UnixMilli(ms), nil
 	}
 	t, err := iceberg.ParseTime(text)

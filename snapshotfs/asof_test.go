@@ -42,3 +42,10 @@ func TestAsOf(t *testing.T) {
 	equal(t, "links after an expiry", len(tree.names(asOf)), 3)
 	tree.refuses(asOf+"2024-03-02", ErrNoEntry, "snapshot 2", "expired", "as-of/2024-03-02T12%3A00%3A00.001Z")
 }
+
+func TestAsOfTakesNoIDOrMicrosecondsForTheFarFuture(t *testing.T) {
+	m := newLake(t).mount()
+	for _, number := range []string{firstAppend, "1709460000000000"} {
+		m.refuses("db/orders/as-of/"+number, ErrBadName, "milliseconds", "snapshots/"+number)
+	}
+}
