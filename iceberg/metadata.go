@@ -55,6 +55,8 @@ func (s *Snapshot) counter(key string) int64 {
 type Ref struct {
 	SnapshotID int64
 	IsTag      bool
+	// What expiry keeps of a branch. Zero leaves it to the table's properties.
+	MinSnapshotsToKeep, MaxSnapshotAgeMillis int64
 }
 
 // LogEntry records when a snapshot became the current one.

@@ -33,6 +33,9 @@ type metadataJSON struct {
 	Refs              map[string]struct {
 		SnapshotID int64  `json:"snapshot-id"`
 		Type       string `json:"type"`
+		// Reading needs neither, so a wrong type must not fail the table.
+		MinSnapshots json.RawMessage `json:"min-snapshots-to-keep"`
+		MaxAge       json.RawMessage `json:"max-snapshot-age-ms"`
 	} `json:"refs"`
 	SnapshotLog []struct {
 		SnapshotID int64 `json:"snapshot-id"`
@@ -224,14 +227,19 @@ func (m *Metadata) setRefs(doc *metadataJSON) error {
 	m.Refs = make(map[string]Ref, len(doc.Refs)+1)
 	for name, ref := range doc.Refs {
 		if snapshotID(&ref.SnapshotID) != nil {
-			m.Refs[name] = Ref{SnapshotID: ref.SnapshotID, IsTag: strings.EqualFold(ref.Type, "tag")}
+			r := Ref{SnapshotID: ref.SnapshotID, IsTag: strings.EqualFold(ref.Type, "tag")}
+			_ = json.Unmarshal(ref.MinSnapshots, &r.MinSnapshotsToKeep)
+			_ = json.Unmarshal(ref.MaxAge, &r.MaxSnapshotAgeMillis)
+			m.Refs[name] = r
 		}
 	}
 	if current := snapshotID(doc.CurrentSnapshotID); current != nil {
-		if ref, ok := m.Refs[mainBranch]; ok && ref.SnapshotID != *current {
+		ref, ok := m.Refs[mainBranch]
+		if ok && ref.SnapshotID != *current {
 			return fmt.Errorf("the current snapshot is %d, but branch main is at %d", *current, ref.SnapshotID)
 		}
-		m.Refs[mainBranch] = Ref{SnapshotID: *current}
+		ref.SnapshotID, ref.IsTag = *current, false
+		m.Refs[mainBranch] = ref
 	}
 	return nil
 }

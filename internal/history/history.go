@@ -1,5 +1,6 @@
 // Package history arranges a table's snapshots by descent, and works out from
-// the refs and the snapshot log which were staged, picked or rolled back.
+// the refs and the snapshot log which were staged, picked or rolled back, and
+// which would expire.
 package history
 
 import (
@@ -137,6 +138,9 @@ func moveMain(from, to *Commit, at time.Time) {
 		c.State = rolledBack
 	}
 }
+
+// IsNamed reports whether a branch or a tag points at c.
+func (c *Commit) IsNamed() bool { return len(c.Branches)+len(c.Tags) > 0 }
 
 // ParentExpired reports whether c names a parent that is not on record.
 func (c *Commit) ParentExpired() bool { return c.ParentID != nil && c.parent == nil }
