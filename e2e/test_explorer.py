@@ -10,9 +10,11 @@ import duckdb
 import pandas as pd
 import pyarrow as pa
 import pytest
+import tablewriter
 from browser import Browser
-from harness import REPO, bergfs, mounted
-from pyiceberg.types import StringType
+from harness import REPO, bergfs, eventually, mounted
+from pyiceberg.schema import Schema
+from pyiceberg.types import LongType, NestedField, StringType
 from selenium.webdriver import Keys
 
 from bench import bigtables
@@ -229,6 +231,126 @@ def test_a_stale_or_mangled_fragment(page, db, junk):
     assert ("The table has no snapshot 1" in page.text("#view")) == (junk == "snapshot=1")
 
 
+# The part that it names now waits for release().
+HOLD = """(() => {
+  const [real, held] = [load, new Promise((resolve) => { window.release = resolve; })];
+  window.load = (name) => (name === arguments[0] ? held.then(() => real(name)) : real(name));
+})()"""
+KEY = "(e, key, more) => e.dispatchEvent(new KeyboardEvent('keydown', {key, bubbles: true, cancelable: true, ...more}))"
+
+
+def at_once(page, script):
+    """Acts faster than the page can answer. The script has key(element, name) and click(selector)."""
+    page.evaluate(f"((key, click) => {{ {script} }})({KEY}, (s) => document.querySelector(s).click())")
+    page.settle()
+
+
+def test_the_last_of_quick_actions_wins(page, db):
+    page.open(db / "orders/explorer.html", f"snapshot={UPSERT}")
+    at_once(page, f"key(document.body, 'j'); click('[data-id=\"{UPSERT}\"]')")
+    assert page.each('.commit[aria-selected="true"]', "e.dataset.id") == [page.text("#selected")] == [UPSERT]
+
+    at_once(page, f"click('[data-id=\"{FIRST}\"]'); key(document.body, '5')")
+    assert fragment(page) == {"snapshot": FIRST, "view": "schema"}
+    at_once(page, f"click('[data-id=\"{DELETE}\"]'); click('[data-focus=tab-health]')")
+    assert fragment(page) == {"snapshot": DELETE, "view": "health"}
+
+
+def test_a_snapshot_that_comes_late_leaves_the_tree_alone(page, db):
+    page.open(db / "orders/explorer.html", f"snapshot={UPSERT}&view=manifests")
+    page.evaluate(HOLD, f"snapshot.{FIRST}")
+    page.evaluate("travel(arguments[0])", FIRST)
+    page.click(f'.commit[data-id="{UPSERT}"]')
+    page.driver.execute_async_script(f"release(); load('snapshot.{FIRST}').then(() => setTimeout(arguments[0]))")
+    page.click(".level4")
+    assert page.texts(".level5")
+
+
+def test_the_tree_keeps_the_keys_place_and_leaves_them_back(page, db):
+    page.open(db / "orders/explorer.html", f"snapshot={DELETE}&view=files&node=metadata")
+    rows = page.each(".row", "e.className")
+    steps = next(i for i, row in enumerate(rows) if "level6" in row)
+    at_once(page, f"for (let i = 0; i < {steps}; i++) key(byId('tree'), 'ArrowDown')")
+    assert page.each('.row[aria-selected="true"]', "e.id") == [f"row-{steps}"]
+    assert page.facts("#inspector")["Stored at"] == page.each(f"#row-{steps - 1} .name", "e.title")[0]
+    assert page.evaluate(f"({KEY})(byId('tree'), 'ArrowLeft', {{altKey: true}})"), "the key was swallowed"
+
+
+def test_a_commit_while_the_page_is_open(page, catalog, warehouse, mount):
+    table = catalog.create_table("db.t", pa.schema([("id", pa.int64())]))
+    for id in (1, 2):
+        table.append(pa.table({"id": [id]}))
+    first, second = (snapshot.snapshot_id for snapshot in table.snapshots())
+    page.open(mount(warehouse / "catalog.db", "--refresh", "0s") / "db/t/explorer.html")
+    table.append(pa.table({"id": [3]}))
+    table.maintenance.expire_snapshots().by_id(first).commit()
+    page.press("3")
+    assert len(page.texts(".level5")) == 2
+    page.press("j")
+    assert "if it has just expired, reload the page" in page.text(".notice.bad")
+
+    page.press("k", "1")
+    page.driver.refresh()
+    page.settle()
+    assert (page.text("#selected"), page.each(".commit", "e.dataset.id")[1:]) == (str(second), [str(second)])
+    # PyIceberg has erased the parent's id, but the rows from before are still not this commit's.
+    assert "The parent snapshot cannot be read" in page.text("#view")
+    assert "Read the rows that it changed" not in page.texts("#view h3")
+
+
+def edited_orders(tmp_path, edit):
+    """Returns a page of the sample's db.orders, whose metadata edit has changed."""
+    document = shutil.copytree(WAREHOUSE / "db/orders", tmp_path / "orders") / "metadata/v12.metadata.json"
+    metadata = view(document)
+    edit(metadata)
+    document.write_text(json.dumps(metadata))
+    bergfs("explore", document, "-o", tmp_path / "page.html")
+    return tmp_path / "page.html"
+
+
+def test_branches_that_share_a_lane_are_not_joined(page, tmp_path):
+    def branch_out(metadata):
+        root, *_ = metadata["snapshots"]
+        tips = [root | {"snapshot-id": id, "parent-snapshot-id": int(FIRST)} for id in range(1, 9)]
+        metadata |= {"snapshots": [root, *tips], "current-snapshot-id": 8, "refs": {}, "snapshot-log": []}
+
+    page.open(edited_orders(tmp_path, branch_out))
+    assert (len(page.texts(".graph path")), len(page.texts(".graph .muted"))) == (5, 3)
+    assert "share the last lane" in page.text("#history")
+    page.click('.commit[data-id="2"]')
+    assert (len(page.texts(".graph path")), len(page.texts(".graph .muted"))) == (6, 2)
+
+
+@pytest.mark.parametrize("keep", [1, 7])
+def test_the_hint_on_expiry(page, tmp_path, keep):
+    policy = {"history.expire.max-snapshot-age-ms": "0", "history.expire.min-snapshots-to-keep": str(keep)}
+    page.open(edited_orders(tmp_path, lambda metadata: metadata["properties"].update(policy)), "view=health")
+    assert ("Expiring snapshots would help" in page.text("#hints")) == (keep == 1)
+
+
+def test_the_hints_on_manifests_and_left_over_deletes(page, mount, tmp_path):
+    table = tablewriter.Table(tmp_path / "t", Schema(NestedField(1, "id", LongType())))
+    gone, *files = (tablewriter.File(table.root / f"data/{n}.parquet", 10) for n in range(204))
+    for file in (gone, *files):
+        file.path.touch()
+    table.commit(*([file] for file in files[:99]))
+    table.commit([table.position_deletes(files[0], [0])])
+    table.commit([table.position_deletes(gone, [0])], *([file] for file in files[99:]))
+    table.publish()
+    always, merge = ["Compaction would help. "], ["Merging manifests would help. "]
+    page.open(mount(table.root) / "explorer.html", "view=health")
+    assert "1 delete file applies to no live data file" in page.text("#hints")
+    for id, hints in ((1, always), (2, always + merge), (3, [*always, "Some deletes are left over. ", *merge])):
+        page.click(f'.commit[data-id="{id}"]')
+        assert page.texts("#hints strong") == hints
+
+    page.press("2")
+    page.evaluate("byId('tree').focus()")
+    page.press(Keys.END, Keys.ENTER)
+    assert page.each('.row[aria-selected="true"]', "[e.id, e.ariaLevel]") == [["row-203", "4"]]
+    assert len(page.texts(".level4")) == 205
+
+
 def test_themes(page, db):
     def is_dark():
         return max(numbers(page.evaluate("getComputedStyle(document.body).backgroundColor"))) < 64
@@ -315,14 +437,18 @@ def test_a_lost_manifest_is_named_and_the_rest_works(page, db, mount, tmp_path):
     table = shutil.copytree(WAREHOUSE / "db/orders", tmp_path / "orders")
     lost = Path(view(db / f"orders/metadata/snapshots/{UPSERT}/manifest-list.json")[0]["path"]).name
     (table / "metadata" / lost).rename(tmp_path / lost)
-    page.open(mount(table, "--refresh", "0s") / "explorer.html", f"snapshot={UPSERT}&view=files")
+    page.open(mount(table, "--refresh", "1h") / "explorer.html", f"snapshot={UPSERT}&view=files")
     assert lost in page.texts("#view .notice.bad")[0]
     page.click(".level4 + .level4")
     assert page.texts(".level5 .name")
 
     (tmp_path / lost).rename(table / "metadata" / lost)
-    page.click(".notice button", "Try again")
-    assert page.texts(".notice.bad") == []
+
+    def recovers():
+        page.click(".notice button", "Try again")
+        return page.texts(".notice.bad") == []
+
+    eventually(recovers)
 
 
 def test_a_copy_of_the_page_says_what_it_lacks(page, db, tmp_path):

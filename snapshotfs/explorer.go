@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/bergfs/bergfs/cache"
 	"github.com/bergfs/bergfs/iceberg"
@@ -46,6 +48,10 @@ func (p explorerPage) Open(ctx context.Context) (storage.Object, error) {
 type explorerDir struct{ part }
 
 func (explorerDir) List(context.Context) ([]Entry, error) { return nil, nil }
+
+// TTL is short even if the table is seldom checked, or a kernel would keep a script
+// that reports a failure. It is not zero, since a browser looks a name up repeatedly.
+func (d explorerDir) TTL() time.Duration { return min(d.part.TTL(), time.Second) }
 
 // Lookup builds the script. One that reports a failure has other bytes than the
 // one that succeeds later, and so must be another file.
@@ -156,18 +162,27 @@ func (s explorerSource) FileName(snapshot *iceberg.Snapshot, task iceberg.Task) 
 	return nameAll([]iceberg.Task{task}, s.v.shape.view(s.v.SchemaOf(snapshot)).ID)[0].name
 }
 
-func (s explorerSource) Remember(ctx context.Context, snapshot *iceberg.Snapshot, build func(context.Context) (*explorer.Survey, error)) (*explorer.Survey, error) {
+func (s explorerSource) Remember(ctx context.Context, snapshot *iceberg.Snapshot, keep func(*explorer.Survey) bool, build func(context.Context) (*explorer.Survey, error)) (*explorer.Survey, error) {
 	var parent *iceberg.Snapshot
 	if snapshot.ParentID != nil {
 		parent = s.v.Snapshot(*snapshot.ParentID)
 	}
 	type key digest
 	content := digestOf(s.v.shape.digest, snapshotDigest(snapshot), snapshotDigest(parent), s.v.Properties)
-	return cache.Memo(ctx, s.v.shape.tree.cache, key(content), func(ctx context.Context) (*explorer.Survey, int64, error) {
+	var isNew atomic.Bool
+	load := func(ctx context.Context) (*explorer.Survey, int64, error) {
+		isNew.Store(true)
 		survey, err := build(ctx)
 		if err != nil {
 			return nil, 0, err
 		}
 		return survey, survey.Footprint(), nil
-	})
+	}
+	c := s.v.shape.tree.cache
+	survey, err := cache.Memo(ctx, c, key(content), load)
+	if err != nil || isNew.Load() || keep(survey) {
+		return survey, err
+	}
+	cache.Forget(c, key(content), survey)
+	return cache.Memo(ctx, c, key(content), load)
 }

@@ -5,8 +5,14 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"math"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/bergfs/bergfs/iceberg"
+	"github.com/bergfs/bergfs/internal/icebergtest"
 )
 
 const explorerScripts = "db/orders/metadata/explorer/"
@@ -14,7 +20,12 @@ const explorerScripts = "db/orders/metadata/explorer/"
 // explore decodes the part in a script, and returns the error that it reports.
 func (m mount) explore(part string, into any) string {
 	m.t.Helper()
-	script := m.read(explorerScripts + part + ".js")
+	return m.decodeScript(explorerScripts+part+".js", into)
+}
+
+func (m mount) decodeScript(path string, into any) string {
+	m.t.Helper()
+	script := m.read(path)
 	envelope := struct {
 		Data  any
 		Error string
@@ -92,6 +103,109 @@ func TestExplorerNeedsNoParent(t *testing.T) {
 	equal(t, "compared", []bool{with.Change.Compared, without.Change.Compared}, []bool{true, false})
 	without.Change.Compared = true
 	equal(t, "change", without, with)
+}
+
+func TestExplorerForgetsThatTheParentWasLost(t *testing.T) {
+	l := newLake(t)
+	m := l.mount()
+	for _, lost := range [][]string{{"snap-" + firstAppend}, nil} {
+		l.change(func() { l.lost = lost })
+		var part struct{ Change struct{ Compared bool } }
+		equal(t, "error", m.explore("snapshot."+secondAppend, &part), "")
+		equal(t, "compared", part.Change.Compared, lost == nil)
+	}
+}
+
+// part publishes the model's table, with edits, and decodes one part of it.
+func (m *model) part(name string, into any, edits ...func(map[string]any)) {
+	m.t.Helper()
+	m.publish(edits...)
+	equal(m.t, "error", m.lake.mount(noRoom).decodeScript(modelTable+"metadata/explorer/"+name+".js", into), "")
+}
+
+func lastSnapshot(doc map[string]any) map[string]any {
+	snapshots := doc["snapshots"].([]any)
+	return snapshots[len(snapshots)-1].(map[string]any)
+}
+
+// Whoever removed a delete that was called unused would bring its rows back.
+func TestExplorerKnowsADeleteThatIsListedTwice(t *testing.T) {
+	m := newModel(t, 2)
+	data := icebergtest.Data("a", 10)
+	deletes := icebergtest.PositionDeletes("d", 3).For(data)
+	deletes.Seq = new(int64(2))
+	m.Commit(icebergtest.Add(data))
+	m.Commit(icebergtest.Add(deletes))
+	m.Commit(icebergtest.Add(deletes))
+
+	var rows []icebergtest.Record
+	manifests := must(filepath.Glob(m.Path("metadata/manifest-*")))(t)
+	for _, i := range []int{1, 1, 0} {
+		rows = append(rows, icebergtest.Record{
+			{ID: 500, Name: "manifest_path", V: manifests[i]}, {ID: 502, Name: "partition_spec_id", V: int32(0)},
+			{ID: 517, Name: "content", V: int32(i)}, {ID: 515, Name: "sequence_number", V: int64(i + 1)},
+		})
+	}
+	equal(t, "writing", os.WriteFile(m.Path("list.avro"), icebergtest.Avro{Records: rows}.Encode(t), 0o644), nil)
+
+	for name, edit := range map[string]func(map[string]any){
+		"in two manifests":    func(map[string]any) {},
+		"its manifest, twice": func(doc map[string]any) { lastSnapshot(doc)["manifest-list"] = m.Path("list.avro") },
+	} {
+		var snapshot struct {
+			Health struct{ Positions, Dangling int }
+		}
+		m.part("snapshot.3", &snapshot, edit)
+		equal(t, name+": positions and unused", []int{snapshot.Health.Positions, snapshot.Health.Dangling}, []int{3, 0})
+		for _, part := range []string{"files.3.0.0", "files.3.1.0"} {
+			var page struct {
+				Files []struct{ Links struct{ Count int } }
+			}
+			m.part(part, &page, edit)
+			equal(t, name+": data files", page.Files[0].Links.Count, 1)
+		}
+	}
+}
+
+func TestExplorerTotalsDoNotWrapAround(t *testing.T) {
+	m := newModel(t, 2)
+	m.Commit(icebergtest.Add(icebergtest.Data("a", math.MaxInt64), icebergtest.Data("b", math.MaxInt64), icebergtest.Data("c", 9)))
+	var snapshot struct{ Totals struct{ Rows int64 } }
+	m.part("snapshot.1", &snapshot)
+	equal(t, "rows", snapshot.Totals.Rows, math.MaxInt64)
+}
+
+func TestExplorerCallsNoInlineManifestNew(t *testing.T) {
+	m := newModel(t, 1)
+	m.Commit(icebergtest.Add(icebergtest.Data("a", 1)))
+	m.Commit(icebergtest.Add(icebergtest.Data("b", 1)))
+	var snapshot struct {
+		NewManifests int
+		Manifests    struct{ Items []map[string]any }
+	}
+	m.part("snapshot.2", &snapshot, func(doc map[string]any) {
+		delete(lastSnapshot(doc), "manifest-list")
+		lastSnapshot(doc)["manifests"] = must(filepath.Glob(m.Path("metadata/manifest-*")))(t)
+	})
+	equal(t, "new, and the writer of the older", []any{snapshot.NewManifests, snapshot.Manifests.Items[0]["addedBy"]}, []any{0, nil})
+}
+
+func TestWriteExplorerMasksTheCredentialsOfLocations(t *testing.T) {
+	const location = "s3n://key:hunter2@bucket/"
+	m := newModel(t, 2)
+	data := icebergtest.Data(location+"a", 10)
+	bounds := icebergtest.Stats{ID: iceberg.FilePathField, Lower: data.Path, Upper: data.Path}
+	m.Commit(icebergtest.Add(data, icebergtest.PositionDeletes(location+"d", 1).With(bounds)))
+	m.Commit(icebergtest.Add(data)) // twice, for an error that names it
+	m.publish(func(doc map[string]any) {
+		s := lastSnapshot(doc)
+		s["manifest-list"] = s["manifest-list"].(string) + "#?sig=hunter2"
+	})
+	var page strings.Builder
+	coverage := must(m.lake.mount().WriteExplorer(t.Context(), &page, "db/model"))(t)
+	equal(t, "failures", len(coverage.Failures), 1)
+	equal(t, "secrets", strings.Count(page.String(), "hunter2"), 0)
+	equal(t, "has the masked path", strings.Contains(page.String(), "s3n://key:***@bucket/a"), true)
 }
 
 func TestWriteExplorer(t *testing.T) {

@@ -41,10 +41,25 @@ type bundle struct {
 	known    map[[sha256.Size]byte]int
 }
 
+// failOnce keeps each page of a damaged snapshot from planning all of it again.
+type failOnce struct {
+	Source
+	failed map[int64]error
+}
+
+func (f failOnce) Remember(ctx context.Context, s *iceberg.Snapshot, keep func(*Survey) bool, build func(context.Context) (*Survey, error)) (v *Survey, err error) {
+	if f.failed[s.ID] == nil {
+		v, f.failed[s.ID] = f.Source.Remember(ctx, s, keep, build)
+	}
+	return v, f.failed[s.ID]
+}
+
 // WriteBundle writes the page with its parts inside: every snapshot for the
 // timeline, and detail for those that refs name and then for the newest.
 func (t *Table) WriteBundle(ctx context.Context, w io.Writer) (Coverage, error) {
-	b := &bundle{Table: t, left: limit, index: map[string]int{}, known: map[[sha256.Size]byte]int{}}
+	once := *t
+	once.Source = failOnce{t.Source, map[int64]error{}}
+	b := &bundle{Table: &once, left: limit, index: map[string]int{}, known: map[[sha256.Size]byte]int{}}
 	b.add(ctx, Part{kind: tableKind})
 	b.add(ctx, Part{kind: schemaKind, id: int64(t.CurrentSchemaID)})
 	b.left.bytes = limit.bytes / 2
@@ -131,7 +146,7 @@ func (b *bundle) byInterest() []*iceberg.Snapshot {
 		switch {
 		case slices.Contains(c.Branches, "main"):
 			main = append(main, c.Snapshot)
-		case isNamed(c):
+		case c.IsNamed():
 			named = append(named, c.Snapshot)
 		default:
 			rest = append(rest, c.Snapshot)

@@ -45,6 +45,7 @@ func (t *Table) compare(ctx context.Context, v *Survey, p *planned) error {
 		v.compareWithParent(p, shared, rest)
 		return nil
 	}
+	v.parentFailed = t.parentOf(p.Snapshot) != nil
 	v.markAdded(p, func(e *iceberg.Entry) bool { return e.SnapshotID == p.ID })
 	for _, m := range p.list {
 		if m.AddedSnapshotID != p.ID || m.DeletedFiles == 0 {
@@ -62,16 +63,26 @@ func (t *Table) compare(ctx context.Context, v *Survey, p *planned) error {
 	return ctx.Err() // which is no reason to remember that the parent cannot be read
 }
 
+// parentOf is nil if s has no parent, or that has expired.
+func (t *Table) parentOf(s *iceberg.Snapshot) *iceberg.Snapshot {
+	if s.ParentID == nil {
+		return nil
+	}
+	return t.Snapshot(*s.ParentID)
+}
+
 // parentFiles returns the paths of the manifests that p has from its parent, and
 // the live entries of the parent's others. The parent may be gone or damaged.
 func (t *Table) parentFiles(ctx context.Context, p *planned) (shared map[string]bool, rest [][]iceberg.Entry, ok bool) {
-	if p.ParentID == nil || t.Snapshot(*p.ParentID) == nil {
+	parent := t.parentOf(p.Snapshot)
+	if parent == nil {
 		return nil, nil, false
 	}
-	list, err := t.Manifests(ctx, t.Snapshot(*p.ParentID))
+	list, err := t.Manifests(ctx, parent)
 	if err != nil {
 		return nil, nil, false
 	}
+	list = distinct(list)
 	shared, rest = map[string]bool{}, make([][]iceberg.Entry, len(list))
 	for _, m := range list {
 		_, shared[m.Path] = p.entries[m.Path]

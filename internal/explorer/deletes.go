@@ -10,8 +10,10 @@ import (
 // maxLinks is how many of a data file's deletes, or of a delete's data files, are named.
 const maxLinks = 20
 
-// A reach is a delete file and the data files that it applies to.
+// A reach is a delete file and the data files that it applies to. A file that is
+// listed twice has one, or the copy that the planner drops would look unused.
 type reach struct {
+	entry *iceberg.Entry
 	self  link
 	files list[link]
 	lists int // of deletes that it is in
@@ -23,13 +25,16 @@ type reach struct {
 // pairs to visit. But the planner gives newer files a tail of the list of older
 // ones, so each such list is walked once, beside its files from oldest to newest.
 func (v *Survey) linkDeletes(p *planned) {
-	v.reach = map[*iceberg.Entry]*reach{}
+	v.reach = map[fileKey]*reach{}
 	for _, m := range p.list {
 		if ms, entries := v.manifests[m.Path], p.entries[m.Path]; m.Deletes {
 			for i := range entries {
-				r := &reach{self: linkTo(&entries[i], ms.name, i)}
-				v.reach[&entries[i]], ms.reach = r, append(ms.reach, r)
+				e := &entries[i]
+				if v.reach[keyOf(e)] == nil {
+					v.reach[keyOf(e)] = &reach{entry: e, self: linkTo(e, ms.name, i)}
+				}
 			}
+			v.entryBytes += int((&iceberg.Manifest{Entries: entries}).Footprint())
 		}
 	}
 	for _, sharers := range v.shareDeletes(p.Tasks) {
@@ -39,7 +44,7 @@ func (v *Survey) linkDeletes(p *planned) {
 			for covered < len(sharers) && len(sharers[covered].Deletes) >= len(longest)-i {
 				covered++
 			}
-			r := v.reach[d]
+			r := v.reach[keyOf(d)]
 			for _, task := range sharers[:min(covered, maxLinks-len(r.files.Items))] {
 				r.files.Items = append(r.files.Items, linkTo(task.Data, task.manifest, task.position))
 			}

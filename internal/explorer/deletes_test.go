@@ -18,7 +18,7 @@ func TestLinkDeletesCountsEveryPair(t *testing.T) {
 		data, deletes := make([]iceberg.Entry, 60), make([]iceberg.Entry, 12)
 		lists := make([][]*iceberg.Entry, 3)
 		for i := range deletes {
-			deletes[i].Content = iceberg.PositionDeletes
+			deletes[i].Content, deletes[i].Path = iceberg.PositionDeletes, strconv.Itoa(i)
 			for j := range lists {
 				if random.IntN(2) == 0 {
 					lists[j] = append(lists[j], &deletes[i])
@@ -47,7 +47,7 @@ func TestLinkDeletesCountsEveryPair(t *testing.T) {
 		v := &Survey{manifests: map[string]*manifestSurvey{"data": {totals: tally{DataFiles: int64(len(data))}}, "deletes": {}}}
 		v.linkDeletes(p)
 		for i := range deletes {
-			got, all := v.reach[&deletes[i]].files, want[&deletes[i]]
+			got, all := v.reach[keyOf(&deletes[i])].files, want[&deletes[i]]
 			named := map[int]bool{}
 			for _, l := range got.Items {
 				if slices.Contains(all, l.Position) && l.Path == data[l.Position].Path {

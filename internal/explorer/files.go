@@ -63,7 +63,7 @@ func (t *Table) files(ctx context.Context, s *iceberg.Snapshot, index, number in
 	if err != nil {
 		return nil, err
 	}
-	v, _ := t.survey(ctx, s) // The part "snapshot" has the error. This manifest is sound.
+	v, _ := t.survey(ctx, s, false) // The part "snapshot" has the error. This manifest is sound.
 	columns := views.NewColumns(t.Metadata, t.SchemaOf(s))
 	out := &page{Files: make([]file, len(entries)), More: more}
 	for i := range entries {
@@ -105,7 +105,7 @@ func (t *Table) readPage(ctx context.Context, m iceberg.ManifestFile, first int)
 func fileOf(e *iceberg.Entry, columns *views.Columns) file {
 	f := file{
 		Kind:      kindOf(e),
-		Path:      e.Path,
+		Path:      redact(e.Path),
 		Format:    e.Format,
 		Removed:   e.Status == iceberg.Deleted,
 		By:        formatID(e.SnapshotID),
@@ -117,10 +117,14 @@ func fileOf(e *iceberg.Entry, columns *views.Columns) file {
 	}
 	for _, s := range e.Stats {
 		bound := func(b []byte) *string {
-			if text := columns.Bound(s.ID, b); text != nil {
-				return new(shorten(*text))
+			text := columns.Bound(s.ID, b)
+			switch {
+			case text == nil:
+				return nil
+			case s.ID == iceberg.FilePathField:
+				text = new(redact(*text))
 			}
-			return nil
+			return new(shorten(*text))
 		}
 		f.Stats.add(maxStats, func() stats { return stats{columns.Name(s.ID), bound(s.Lower), bound(s.Upper), s.Nulls} })
 	}
@@ -131,10 +135,10 @@ func fileOf(e *iceberg.Entry, columns *views.Columns) file {
 func (t *Table) relate(f *file, e *iceberg.Entry, s *iceberg.Snapshot, v *Survey, position int) {
 	ms := v.manifests[e.Manifest.Path]
 	f.Added = position < len(ms.added) && ms.added[position]
-	if position < len(ms.reach) {
-		f.Links = &ms.reach[position].files
-	}
 	if e.Content != iceberg.Data {
+		if r := v.reach[keyOf(e)]; r != nil {
+			f.Links = &r.files
+		}
 		return
 	}
 	task := iceberg.Task{Data: e}
@@ -143,6 +147,6 @@ func (t *Table) relate(f *file, e *iceberg.Entry, s *iceberg.Snapshot, v *Survey
 	}
 	f.Name, f.Links = t.FileName(s, task), &list[link]{Count: len(task.Deletes)}
 	for _, d := range task.Deletes[:min(len(task.Deletes), maxLinks)] {
-		f.Links.Items = append(f.Links.Items, v.reach[d].self)
+		f.Links.Items = append(f.Links.Items, v.reach[keyOf(d)].self)
 	}
 }

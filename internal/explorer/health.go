@@ -97,7 +97,7 @@ func (v *Survey) examine(p *planned, target int64) health {
 		h.Sizes[bits.Len64(uint64(size))]++
 		if size < target-target/4 {
 			part.small++
-			part.smallBytes += size
+			part.smallBytes = plus(part.smallBytes, size)
 		}
 		if len(task.Deletes) > 0 {
 			h.FilesWithDeletes++
@@ -119,14 +119,14 @@ func (v *Survey) examine(p *planned, target int64) health {
 		h.MedianRows = partitions[len(partitions)/2].Rows
 	}
 
-	for e, r := range v.reach {
-		switch {
+	for _, r := range v.reach {
+		switch e := r.entry; {
 		case r.files.Count == 0:
 			h.Dangling++
 		case e.Content == iceberg.EqualityDeletes:
-			h.Keys += max(e.RecordCount, 0)
+			h.Keys = plus(h.Keys, e.RecordCount)
 		default:
-			h.Positions += max(e.RecordCount, 0)
+			h.Positions = plus(h.Positions, e.RecordCount)
 		}
 	}
 	return h

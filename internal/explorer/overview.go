@@ -8,7 +8,6 @@ import (
 
 	"github.com/bergfs/bergfs/internal/history"
 	"github.com/bergfs/bergfs/internal/names"
-	"github.com/bergfs/bergfs/internal/secret"
 )
 
 // maxCommits keeps the timeline below the height that browsers can scroll.
@@ -30,6 +29,9 @@ type overview struct {
 	CurrentSchema int          `json:"currentSchema"`
 	Specs         []specStep   `json:"specs"`
 	DefaultSpec   int          `json:"defaultSpec"`
+
+	Expirable      int     `json:"expirable"` // snapshots
+	ExpirableBytes float64 `json:"expirableBytes"`
 }
 
 type ref struct {
@@ -52,7 +54,6 @@ type commit struct {
 	AddedRows    *int64 `json:"addedRows,omitempty"`
 	RemovedRows  *int64 `json:"removedRows,omitempty"`
 	AddedDeletes *int64 `json:"addedDeletes,omitempty"`
-	RemovedBytes *int64 `json:"removedBytes,omitempty"`
 	Rows         *int64 `json:"rows,omitempty"`
 	Files        *int64 `json:"files,omitempty"`
 	Bytes        *int64 `json:"bytes,omitempty"`
@@ -65,8 +66,8 @@ func (t *Table) overview() overview {
 		Path:          t.Path,
 		FormatVersion: t.FormatVersion,
 		UUID:          t.UUID,
-		Location:      secret.Redact("location", t.Location),
-		MetadataFile:  secret.Redact("location", t.MetadataLocation),
+		Location:      redact(t.Location),
+		MetadataFile:  redact(t.MetadataLocation),
 		Updated:       t.LastUpdated.UnixMilli(),
 		Properties:    properties(t.Properties),
 		Refs:          []ref{},
@@ -85,17 +86,18 @@ func (t *Table) overview() overview {
 		}
 		o.Refs = append(o.Refs, ref{name, dir + names.Escape(name), r.IsTag, formatID(r.SnapshotID)})
 	}
-	for _, c := range history.Of(t.Metadata) {
+	commits := history.Of(t.Metadata)
+	expiry := history.ExpiryOf(t.Metadata, commits)
+	o.Expirable, o.ExpirableBytes = expiry.Snapshots, expiry.Bytes
+	for _, c := range commits {
 		limit := maxCommits
-		if isNamed(c) {
+		if c.IsNamed() {
 			limit = len(t.Snapshots)
 		}
 		o.Commits.add(limit, func() commit { return t.commit(c) })
 	}
 	return o
 }
-
-func isNamed(c *history.Commit) bool { return len(c.Branches)+len(c.Tags) > 0 }
 
 func (t *Table) commit(c *history.Commit) commit {
 	out := commit{
@@ -108,7 +110,6 @@ func (t *Table) commit(c *history.Commit) commit {
 		AddedRows:    c.Counter("added-records"),
 		RemovedRows:  c.Counter("deleted-records"),
 		AddedDeletes: sum(c.Counter("added-position-deletes"), c.Counter("added-equality-deletes")),
-		RemovedBytes: c.Counter("removed-files-size"),
 		Rows:         c.Counter("total-records"),
 		Files:        c.Counter("total-data-files"),
 		Bytes:        c.Counter("total-files-size"),
@@ -128,5 +129,5 @@ func sum(a, b *int64) *int64 {
 	case b == nil:
 		return a
 	}
-	return new(*a + *b)
+	return new(plus(*a, *b))
 }

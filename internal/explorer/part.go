@@ -4,14 +4,10 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"maps"
-	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/bergfs/bergfs/iceberg"
-	"github.com/bergfs/bergfs/internal/secret"
 	"github.com/bergfs/bergfs/internal/views"
 )
 
@@ -31,8 +27,9 @@ type Source interface {
 	// FileName is the name that a snapshot's directory gives a task.
 	FileName(*iceberg.Snapshot, iceberg.Task) string
 
-	// Remember returns the survey of a snapshot, and calls build if it has none.
-	Remember(ctx context.Context, s *iceberg.Snapshot, build func(context.Context) (*Survey, error)) (*Survey, error)
+	// Remember returns the survey of a snapshot. It calls build if it has none,
+	// or only one from before that keep rejects.
+	Remember(ctx context.Context, s *iceberg.Snapshot, keep func(*Survey) bool, build func(context.Context) (*Survey, error)) (*Survey, error)
 }
 
 type partKind string
@@ -93,9 +90,9 @@ func encode(data any, err error) []byte {
 		Error string `json:"error,omitempty"`
 	}{Data: data}
 	if err != nil {
-		envelope.Error = err.Error()
+		envelope.Error = redact(err.Error())
 	}
-	encoded, _ := json.Marshal(envelope) // Parts hold only text, integers and booleans.
+	encoded, _ := json.Marshal(envelope) // Parts hold only text, finite numbers and booleans.
 	return encoded
 }
 
@@ -115,31 +112,6 @@ func (t *Table) load(ctx context.Context, p Part) (any, error) {
 	}
 	return t.files(ctx, s, p.manifest, p.page)
 }
-
-// maxText is the most bytes of a value or a property that the page gets.
-const maxText = 2000
-
-func shorten(text string) string {
-	if len(text) <= maxText {
-		return text
-	}
-	end := maxText
-	for end > 0 && !utf8.RuneStart(text[end]) {
-		end--
-	}
-	return text[:end] + "…"
-}
-
-// properties sorts a map into pairs, without secrets.
-func properties(m map[string]string) [][2]string {
-	pairs := make([][2]string, 0, len(m))
-	for _, name := range slices.Sorted(maps.Keys(m)) {
-		pairs = append(pairs, [2]string{name, shorten(secret.Redact(name, m[name]))})
-	}
-	return pairs
-}
-
-func formatID(id int64) string { return strconv.FormatInt(id, 10) }
 
 // A list is the first items of something that may be long.
 type list[T any] struct {

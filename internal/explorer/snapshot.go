@@ -31,7 +31,7 @@ type manifest struct {
 	HasDeletes bool             `json:"hasDeletes"`
 	Spec       int              `json:"spec"`
 	Seq        int64            `json:"seq"`
-	AddedBy    string           `json:"addedBy"`
+	AddedBy    string           `json:"addedBy,omitempty"`
 	Removed    int64            `json:"removed"` // entries that record a removal
 	Ranges     []partitionRange `json:"ranges,omitempty"`
 	Totals     *tally           `json:"totals,omitempty"`
@@ -45,25 +45,29 @@ type partitionRange struct {
 }
 
 func (t *Table) snapshot(ctx context.Context, s *iceberg.Snapshot) (*snapshot, error) {
-	out := &snapshot{Summary: properties(s.Summary), ManifestList: s.ManifestList}
+	out := &snapshot{Summary: properties(s.Summary), ManifestList: redact(s.ManifestList)}
 	all, err := t.Manifests(ctx, s)
 	if err != nil {
 		return out, err
 	}
-	v, err := t.survey(ctx, s)
+	v, err := t.survey(ctx, s, true)
 	if err == nil {
 		out.Warnings, out.Totals, out.Change, out.Health = v.warnings, &v.totals, &v.change, &v.health
 	}
 	out.Manifests.Count = len(all)
+	isInline := s.ManifestList == "" // and then nothing records who wrote a manifest
 	shown := map[bool]int{}
 	for i, m := range all {
-		if m.AddedSnapshotID == s.ID {
+		if m.AddedSnapshotID == s.ID && !isInline {
 			out.NewManifests++
 		}
 		if shown[m.Deletes]++; shown[m.Deletes] > maxManifests {
 			continue
 		}
 		item := manifestOf(i, m)
+		if isInline {
+			item.AddedBy = ""
+		}
 		if err == nil {
 			item.Totals = &v.manifests[m.Path].totals
 		}
@@ -76,7 +80,7 @@ func manifestOf(index int, m views.NamedManifest) manifest {
 	out := manifest{
 		Index:      index,
 		Name:       m.Name,
-		Path:       m.Path,
+		Path:       redact(m.Path),
 		Bytes:      max(m.Length, 0),
 		HasDeletes: m.Deletes,
 		Spec:       m.Spec.ID,

@@ -2,6 +2,8 @@ package explorer
 
 import (
 	"context"
+	"math"
+	"slices"
 	"sync"
 	"unsafe"
 
@@ -13,11 +15,14 @@ import (
 // entry of a data file, so it is far smaller than a listing.
 type Survey struct {
 	manifests map[string]*manifestSurvey // by path
-	reach     map[*iceberg.Entry]*reach  // of each live delete file
+	reach     map[fileKey]*reach         // of each live delete file
 	warnings  []string
 	totals    tally
 	change    change
 	health    health
+
+	parentFailed bool // to be read, which may not last
+	entryBytes   int  // of the delete files' entries
 }
 
 // A manifestSurvey has its slices by position among the manifest's live entries.
@@ -26,7 +31,6 @@ type manifestSurvey struct {
 	totals  tally
 	added   []bool             // by the snapshot's commit; nil if none is
 	deletes [][]*iceberg.Entry // that apply to each data file; nil if none does
-	reach   []*reach           // of each delete file
 }
 
 // A tally counts live files.
@@ -42,14 +46,18 @@ type tally struct {
 func (t *tally) add(e *iceberg.Entry) {
 	if e.Content == iceberg.Data {
 		t.DataFiles++
-		t.Rows += max(e.RecordCount, 0)
-		t.DataBytes += storedBytes(e)
+		t.Rows = plus(t.Rows, e.RecordCount)
+		t.DataBytes = plus(t.DataBytes, storedBytes(e))
 	} else {
 		t.DeleteFiles++
-		t.Deletes += max(e.RecordCount, 0)
-		t.DeleteBytes += storedBytes(e)
+		t.Deletes = plus(t.Deletes, e.RecordCount)
+		t.DeleteBytes = plus(t.DeleteBytes, storedBytes(e))
 	}
 }
+
+// plus adds a writer's count to a total. Counts can be missing or absurd, and a
+// total that wrapped around could pass for a true one.
+func plus(total, n int64) int64 { return total + min(max(n, 0), math.MaxInt64-total) }
 
 // storedBytes gives a deletion vector only its own share of a Puffin file.
 func storedBytes(e *iceberg.Entry) int64 {
@@ -69,7 +77,7 @@ type link struct {
 }
 
 func linkTo(e *iceberg.Entry, manifest string, position int) link {
-	return link{manifest, position, e.Path, kindOf(e), e.RecordCount}
+	return link{manifest, position, redact(e.Path), kindOf(e), e.RecordCount}
 }
 
 func kindOf(e *iceberg.Entry) string {
@@ -83,7 +91,7 @@ func kindOf(e *iceberg.Entry) string {
 type planned struct {
 	*iceberg.Snapshot
 	*iceberg.Plan
-	list    []views.NamedManifest
+	list    []views.NamedManifest      // each path once
 	entries map[string][]iceberg.Entry // the live ones, by their manifest's path
 }
 
@@ -92,7 +100,7 @@ func (t *Table) plan(ctx context.Context, s *iceberg.Snapshot) (*planned, error)
 	if err != nil {
 		return nil, err
 	}
-	p := &planned{Snapshot: s, list: list, entries: make(map[string][]iceberg.Entry, len(list))}
+	p := &planned{Snapshot: s, list: distinct(list), entries: make(map[string][]iceberg.Entry, len(list))}
 	// The plan's tasks point into the very manifests that the planner read.
 	var mu sync.Mutex
 	planner := t.Planner()
@@ -110,13 +118,28 @@ func (t *Table) plan(ctx context.Context, s *iceberg.Snapshot) (*planned, error)
 	return p, err
 }
 
-func (t *Table) survey(ctx context.Context, s *iceberg.Snapshot) (*Survey, error) {
-	return t.Remember(ctx, s, func(ctx context.Context) (*Survey, error) {
+// distinct drops the repeats from a list that names a manifest twice.
+func distinct(list []views.NamedManifest) []views.NamedManifest {
+	seen := make(map[string]bool, len(list))
+	return slices.DeleteFunc(slices.Clone(list), func(m views.NamedManifest) bool {
+		repeated := seen[m.Path]
+		seen[m.Path] = true
+		return repeated
+	})
+}
+
+// survey with retry has another go at a parent that could not be read before.
+func (t *Table) survey(ctx context.Context, s *iceberg.Snapshot, retry bool) (*Survey, error) {
+	keep := func(v *Survey) bool { return !retry || !v.parentFailed }
+	return t.Remember(ctx, s, keep, func(ctx context.Context) (*Survey, error) {
 		p, err := t.plan(ctx, s)
 		if err != nil {
 			return nil, err
 		}
-		v := &Survey{manifests: make(map[string]*manifestSurvey, len(p.list)), warnings: p.Warnings}
+		v := &Survey{manifests: make(map[string]*manifestSurvey, len(p.list))}
+		for _, text := range p.Warnings {
+			v.warnings = append(v.warnings, redact(text))
+		}
 		for _, m := range p.list {
 			ms, entries := &manifestSurvey{name: m.Name}, p.entries[m.Path]
 			for i := range entries {
@@ -133,13 +156,25 @@ func (t *Table) survey(ctx context.Context, s *iceberg.Snapshot) (*Survey, error
 
 // Footprint estimates the bytes of memory that v keeps alive.
 func (v *Survey) Footprint() int64 {
-	const fixed, perLink, perManifest = 32 << 10, int(unsafe.Sizeof(link{})) + 200, 400
-	size := fixed
-	for _, m := range v.manifests {
-		size += perManifest + len(m.added) + len(m.deletes)*int(unsafe.Sizeof([]*iceberg.Entry{}))
+	const fixed, perManifest, perReach, perValue = 8 << 10, 400, 250, 64
+	size := fixed + v.entryBytes + linkBytes(v.change.AddedFiles) + linkBytes(v.change.RemovedFiles)
+	for path, m := range v.manifests {
+		size += perManifest + len(path) + len(m.name) + len(m.added) + len(m.deletes)*int(unsafe.Sizeof([]*iceberg.Entry{}))
 	}
-	for e, r := range v.reach {
-		size += e.Footprint() + (1+len(r.files.Items))*perLink + r.lists*int(unsafe.Sizeof(e))
+	for _, r := range v.reach {
+		size += perReach + linkBytes(r.files) + r.lists*int(unsafe.Sizeof(r))
+	}
+	for _, p := range v.health.Partitions.Items {
+		size += 2*len(p.key) + perValue*len(p.Partition)
 	}
 	return int64(size)
+}
+
+// linkBytes counts a path for each link to it, and so errs on the high side.
+func linkBytes(links list[link]) int {
+	size := cap(links.Items) * int(unsafe.Sizeof(link{}))
+	for _, l := range links.Items {
+		size += len(l.Path)
+	}
+	return size
 }

@@ -3,18 +3,20 @@
 function commitView({ commit, snapshot }) {
   const change = snapshot?.change;
   const parent = table.byId.get(commit.parent);
+  // Some writers erase the id of a parent that expires. Older files show that there was one.
+  const hadParent = commit.parent != null || change?.reused.dataFiles + change?.removed.dataFiles > 0;
   return [
     commit.notes?.map((text) => notice('info', text[0].toUpperCase(), text.slice(1), '.')),
     change && changeTiles(change),
     h('.columns',
       h('.stack',
         change && changedFiles(change),
-        change && commit.parent && !change.compared && note('The parent snapshot cannot be read, so these are the files that the manifests mark as added and removed.'),
+        change && hadParent && !change.compared && note('The parent snapshot cannot be read, so these are the files that the manifests mark as added and removed.'),
         snapshot?.summary.length > 0 && card('The writer’s summary', facts(snapshot.summary))),
       h('.stack',
         card('Snapshot', snapshotFacts(commit, snapshot)),
         card('Read its rows', readRows(`snapshots/${commit.id}`)),
-        (parent || !commit.parent) && card('Read the rows that it changed', readChanges(parent?.id ?? '0', commit.id)))),
+        (parent || !hadParent) && card('Read the rows that it changed', readChanges(parent?.id ?? '0', commit.id)))),
   ];
 }
 
@@ -41,10 +43,11 @@ function changedFiles({ addedFiles, removedFiles }) {
 function snapshotFacts(commit, snapshot) {
   const totals = snapshot?.totals;
   return facts([
-    ['Parent', commit.parent ? snapshotLink(commit.parent) : 'none'],
+    ['Parent', commit.parent ? snapshotLink(commit.parent) : 'none on record'],
     table.formatVersion > 1 && ['Sequence number', number(commit.seq)],
     ['Schema', link({ view: 'schema' }, commit.schema)],
-    totals && ['Manifests', link({ view: 'manifests', ...NO_NODE }, `${number(snapshot.manifests.count)} (${number(snapshot.newManifests)} new)`)],
+    totals && ['Manifests', link({ view: 'manifests', ...NO_NODE }, number(snapshot.manifests.count),
+      snapshot.manifestList !== '' && ` (${number(snapshot.newManifests)} new)`)],
     ...(totals ? tallyFacts(totals) : []),
   ]);
 }

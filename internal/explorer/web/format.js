@@ -9,7 +9,7 @@ const plural = (n, noun) => `${number(n)} ${noun}${n === 1 ? '' : 's'}`;
 
 function bytes(n) {
   const units = ['B', 'KiB', 'MiB', 'GiB', 'TiB', 'PiB', 'EiB'];
-  const power = n < 1024 ? 0 : Math.floor(Math.log2(n) / 10);
+  const power = n < 1024 ? 0 : Math.min(units.length - 1, Math.floor(Math.log2(n) / 10));
   const value = n / 1024 ** power;
   return `${number(Number(value.toFixed(value < 100 ? 1 : 0)))} ${units[power]}`;
 }

@@ -19,7 +19,7 @@ function deletesHint(snapshot) {
   const everyRead = keys > 0 && filesWithDeletes >= totals.dataFiles / 2;
   return (deleted >= 0.1 || everyRead) && ['Rewriting the files with deletes would help',
     `Every reader applies deletes to ${number(filesWithDeletes)} of ${plural(totals.dataFiles, 'data file')}` +
-      (everyRead ? ', and equality deletes are the slowest kind.' : `, and up to ${percent(deleted)} of the stored rows are dead.`),
+      (everyRead ? ', and equality deletes are the slowest kind.' : `, and ${keys ? 'about' : 'up to'} ${percent(deleted)} of the stored rows are dead.`),
     'rewrite_data_files'];
 }
 
@@ -36,17 +36,10 @@ function manifestsHint({ manifests }) {
     `Planning opens ${plural(manifests.count, 'manifest')} of about ${bytes(Math.round(average))} each.`, 'rewrite_manifests'];
 }
 
-// Ages count from the table's last change, so that the page of one table version never changes.
 function expiryHint({ totals }) {
-  const DAY = 86_400_000;
-  const maxAge = Number(new Map(table.properties).get('history.expire.max-snapshot-age-ms')) || 5 * DAY;
-  const isOld = (commit) => commit.time < table.updated - maxAge;
-  const isExpirable = (commit) => commit && isOld(commit) && !commit.refs.length;
-  const old = table.commits.filter(isExpirable).length + table.commitCount - table.commits.length;
-  // A commit's removed files are kept alive by its parent.
-  const freed = table.commits.reduce((sum, commit) => sum + (isExpirable(table.byId.get(commit.parent)) ? commit.removedBytes ?? 0 : 0), 0);
-  return (old >= 100 || freed > totals.dataBytes / 5) && ['Expiring snapshots would help',
-    `${plural(old, 'snapshot')} with no branch or tag ${old === 1 ? 'is' : 'are'} more than ${plural(Number((maxAge / DAY).toPrecision(2)), 'day')} older than the last change` +
-      (freed ? `, and may keep up to ${bytes(freed)} of removed files in storage.` : '.'),
+  const { expirable, expirableBytes } = table;
+  return (expirable >= 100 || expirableBytes > totals.dataBytes / 5) && ['Expiring snapshots would help',
+    `${plural(expirable, 'snapshot')} ${expirable === 1 ? 'is' : 'are'} past what the table is set to keep` +
+      (expirableBytes ? `, and may hold up to ${bytes(expirableBytes)} of removed files in storage.` : '.'),
     'expire_snapshots'];
 }

@@ -1,5 +1,7 @@
 // The details of what is selected in the tree.
 
+const MASK = '***'; // in place of a location's credentials
+
 const viewsOf = (commit) => `metadata/snapshots/${commit.id}`;
 const stored = (path) => ['Stored at', code(path)];
 
@@ -22,8 +24,8 @@ function inspectList(commit, snapshot) {
   return [
     card('Manifest list', facts([
       ['Manifests', number(manifests.count)],
-      ['Written by this commit', number(newManifests)],
-      ['Reused', number(manifests.count - newManifests)],
+      manifestList && ['Written by this commit', number(newManifests)],
+      manifestList && ['Reused', number(manifests.count - newManifests)],
       ...(totals ? tallyFacts(totals) : []),
       manifestList && stored(manifestList),
     ])),
@@ -35,7 +37,7 @@ function inspectManifest(commit, manifest) {
   const row = (r) => [r.name, range(r), r.hasNull ? 'yes' : 'no'];
   return [
     card(manifest.hasDeletes ? 'Manifest of delete files' : 'Manifest of data files', facts([
-      ['Written by', snapshotLink(manifest.addedBy)],
+      manifest.addedBy && ['Written by', snapshotLink(manifest.addedBy)],
       table.formatVersion > 1 && ['Sequence number', number(manifest.seq)],
       ['Partition spec', link({ view: 'schema' }, manifest.spec)],
       ...(manifest.totals ? tallyFacts(manifest.totals) : []),
@@ -62,7 +64,7 @@ function inspectFile(commit, manifest, file) {
     file.links && linksCard(file),
     file.name
       ? card('Read its live rows', readRows(`snapshots/${commit.id}/${file.name}`))
-      : card('Read its entry', readView(`${viewsOf(commit)}/manifests/${manifest.name}`, file.path)),
+      : card('Read its entry', readView(`${viewsOf(commit)}/manifests/${manifest.name}`, file.path.includes(MASK) ? undefined : file.path)),
     file.stats.count > 0 && card('Bounds', grid(['Column', 'Range', '#Nulls'], file.stats.items.map(bounds)), cutNote(file.stats, 'column')),
   ];
 }

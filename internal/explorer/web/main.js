@@ -71,6 +71,7 @@ async function render() {
     body = await view.draw({ commit });
   } else if (commit) {
     const part = await load(`snapshot.${commit.id}`);
+    if (turn !== renderings) return; // before the tree unfolds for a snapshot that has been left
     const content = await view.draw({ commit, part, snapshot: part.data });
     body = [trouble(part, 'the manifests and files of this snapshot'), part.data?.warnings?.map((text) => notice('warn', text)), content];
   } else {
@@ -110,6 +111,8 @@ function heading(commit) {
 function tabs() {
   return h('nav.tabs', { 'aria-label': 'Views' }, [...views()].map(([name, view], i) => h('a', {
     href: fragment(tabRoute(name)), title: `Press ${i + 1}`, 'data-focus': `tab-${name}`, 'aria-current': name === currentView() ? 'page' : null,
+    // While another snapshot loads, the address above is still that of the one before.
+    onclick: ({ currentTarget }) => { currentTarget.href = fragment(tabRoute(name)); },
   }, view.title)));
 }
 
@@ -132,7 +135,7 @@ function applyTheme() {
   replace(byId('theme'), dark ? 'Light theme' : 'Dark theme').onclick = () => {
     route.theme = dark ? 'light' : 'dark';
     applyTheme();
-    go({});
+    if (table) go({});
   };
 }
 

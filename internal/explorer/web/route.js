@@ -23,12 +23,16 @@ function fragment(changes) {
 
 function go(changes) {
   clearTimeout(settling);
+  const before = location.hash;
   location.hash = fragment(changes);
+  readRoute(); // A key may be pressed before the browser announces the change.
+  if (location.hash === before) render(); // It announces none, though a glide may have moved the selection.
 }
 
 // glide is go for the arrow keys: it waits for them to rest, and leaves no entry in the browser's history.
 function glide(changes) {
   Object.assign(route, changes);
+  renderings++; // What is still loading is no longer wanted.
   byId('main').setAttribute('aria-busy', true);
   clearTimeout(settling);
   settling = setTimeout(() => {
@@ -36,27 +40,4 @@ function glide(changes) {
     readRoute();
     render();
   }, SETTLE);
-}
-
-const link = (changes, ...children) => h('a', { href: fragment(changes) }, children);
-
-function snapshotLink(id) {
-  return table.byId.has(id) ? link({ snapshot: id, ...NO_NODE }, code(id)) : [code(id), h('span.faint', ' (expired)')];
-}
-
-// fileLink leads to a file in the tree, if the snapshot has it.
-function fileLink(file) {
-  const name = h('span.clip', { title: file.path }, baseName(file.path));
-  const content = [kindBadge(file.kind), name, h('span.amount', records(file))];
-  if (!file.manifest) return h('li', h('span.line', content));
-  return h('li', h('a.line', { href: fragment({ view: 'files', node: null, manifest: file.manifest, file: file.position }) }, content));
-}
-
-const fileList = (list, noun) => [h('ul.files', (list.items ?? []).map(fileLink)), cutNote(list, noun)];
-
-// holdStill calls off the drawing that glide has put off.
-function holdStill() {
-  clearTimeout(settling);
-  renderings++;
-  byId('main').setAttribute('aria-busy', false);
 }

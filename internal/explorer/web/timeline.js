@@ -1,31 +1,12 @@
-// The history as a graph, newest first. Only the rows in sight are in the document.
+// The history as a list, newest first. Only the rows in sight are in the document.
 
 const ROW_HEIGHT = 56;
-const LANE_WIDTH = 14;
-const MAX_LANES = 6; // the rest share the last
 const MAX_REF_BUTTONS = 6;
-
-// assignLanes keeps main in the first lane. Each other line of descent takes the first lane that is free
-// from its newest commit down to the commit where it forked. It returns the number of lanes.
-function assignLanes() {
-  const freeFrom = [0]; // by lane, a row
-  const place = (tip, lane) => {
-    let last = tip;
-    for (let c = tip; c && c.lane === undefined; c = table.byId.get(c.parent)) [c.lane, last] = [lane, c];
-    freeFrom[lane] = Math.max(last.row + 1, table.byId.get(last.parent)?.row ?? 0);
-  };
-  if (table.head) place(table.head, 0);
-  for (const commit of table.commits) {
-    if (commit.lane !== undefined) continue;
-    const free = freeFrom.findIndex((row) => row <= commit.row);
-    place(commit, free >= 0 ? free : Math.min(freeFrom.length, MAX_LANES - 1));
-  }
-  return freeFrom.length;
-}
 
 function makeTimeline(root) {
   const { commits } = table;
-  const margin = LANE_WIDTH * (assignLanes() + 1) + 4;
+  const lanes = assignLanes();
+  const margin = LANE_WIDTH * (lanes + 1) + 4;
   const canvas = h('.canvas', { style: { height: `${commits.length * ROW_HEIGHT}px` } });
   const box = h('.commits', { id: 'timeline', role: 'listbox', tabindex: 0, 'aria-label': 'Snapshots, newest first', onscroll: draw, onkeydown }, canvas);
   let selected;
@@ -61,7 +42,9 @@ function makeTimeline(root) {
   }
 
   root.hidden = false;
+  root.style.setProperty('--more-lanes', `${LANE_WIDTH * Math.max(0, lanes - 2)}px`);
   replace(root, finder(), refButtons(), box, cutNote({ items: commits, count: table.commitCount }, 'snapshot', 'newest'),
+    lanes > OWN_LANES && note('Branches that share the last lane are drawn only when chosen.'),
     h('p.keys', h('kbd', 'j'), h('kbd', 'k'), ' snapshots ', h('kbd', '1'), '–', h('kbd', '6'), ' views ', h('kbd', '/'), ' find'));
   new ResizeObserver(draw).observe(box);
   return { select, step: (rows) => moveTo(selected.row + rows) };
@@ -82,29 +65,6 @@ function commitRow(commit, isSelected, margin) {
       addedRows > 0 && h('span.green', ` +${brief(addedRows)}`), removedRows > 0 && h('span.red', ` −${brief(removedRows)}`),
       addedDeletes > 0 && h('span.amber', ` ${brief(addedDeletes)} del`))),
   h('.line.small.faint', h('time', moment(commit.time)), h('code.amount', commit.id.length > 9 ? `${commit.id.slice(0, 8)}…` : commit.id)));
-}
-
-// graph draws the edges that pass the shown rows. A dotted stub leads to a parent that has expired.
-function graph(shown, width, selected) {
-  if (!shown.length) return null;
-  const [first, last] = [shown[0].row, shown.at(-1).row];
-  const x = (commit) => LANE_WIDTH * (commit.lane + 1) + 2;
-  const y = (row) => (Math.max(first - 1, Math.min(last + 2, row)) - first + 0.5) * ROW_HEIGHT;
-  const edges = new Map(); // by path, since lanes beyond the last overlap
-  for (let row = 0; row <= last; row++) {
-    const commit = table.commits[row];
-    const parent = table.byId.get(commit.parent);
-    if (parent && parent.row >= first) {
-      const bend = y(parent.row) - ROW_HEIGHT * 0.75;
-      const halfway = bend + ROW_HEIGHT * 0.45;
-      edges.set(`M${x(commit)} ${y(row)}V${bend}C${x(commit)} ${halfway} ${x(parent)} ${halfway - 8} ${x(parent)} ${y(parent.row)}`, `lane${commit.lane}`);
-    } else if (!parent && commit.parent && row >= first) {
-      edges.set(`M${x(commit)} ${y(row)}v${ROW_HEIGHT / 2 - 2}`, `lane${commit.lane}.expired`);
-    }
-  }
-  return svg('svg.graph', { width, height: shown.length * ROW_HEIGHT, 'aria-hidden': true, style: { top: `${first * ROW_HEIGHT}px` } },
-    [...edges].map(([d, classes]) => svg(`path.${classes}`, { d })),
-    shown.map((commit) => svg(`circle.${operationTone(commit)}`, { cx: x(commit), cy: y(commit.row), r: commit === selected ? 7 : 5.5 })));
 }
 
 function refButtons() {

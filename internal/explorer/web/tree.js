@@ -5,7 +5,6 @@ const OPEN_FILES = 150; // about how many files the third level opens with
 
 // What is unfolded. It starts anew with each snapshot and level.
 let unfolded = {};
-let treeRows = [];
 
 const rowKey = ({ node, manifest, file }) => JSON.stringify([manifest == null ? node : null, manifest ?? null, file == null ? null : String(file)]);
 
@@ -21,19 +20,26 @@ async function treeView({ commit, snapshot }) {
 
   const rows = [...trunkRows(commit, snapshot)];
   for (const manifest of manifests.slice(0, state.limit)) {
-    rows.push(manifestRow(commit, manifest, state), ...fileRows(commit, manifest, pages.get(manifest.index) ?? [], state));
+    rows.push(manifestRow(commit, manifest, state), ...fileRows(commit, manifest, pages.get(manifest.index) ?? []));
   }
   if (manifests.length > state.limit) {
-    rows.push(moreRow(4, `Show more manifests (${number(manifests.length - state.limit)} to go)`, () => { state.limit += MANIFEST_STEP; }));
+    const next = state.limit;
+    rows.push(moreRow(4, `Show more manifests (${number(manifests.length - next)} to go)`, () => {
+      state.limit = next + MANIFEST_STEP;
+      go({ ...NO_NODE, manifest: manifests[next].name });
+    }));
   }
   const selected = rows.find((row) => row.route && rowKey(row.route) === rowKey(route)) ??
     rows.find((row) => row.route?.manifest && row.route.manifest === route.manifest) ??
     rows.find((row) => currentView() === 'files' && row.route?.file != null) ?? rows[2];
-  if (state === unfolded) treeRows = rows;
+  // A row that only acts has no address, so the state keeps the keys' place on it.
+  const resting = state.cursor?.beside === rowKey(route) && rows[state.cursor.index];
+  const active = resting && !resting.route ? resting : selected;
   return h('.columns.browser',
     h('section.card.flush',
       h('.tree', { id: 'tree', role: 'tree', tabindex: 0, 'data-focus': 'tree', 'aria-label': 'Metadata tree',
-        'aria-activedescendant': `row-${rows.indexOf(selected)}`, onkeydown: treeKey }, rows.map((row, i) => drawRow(row, i, row === selected))),
+        'aria-activedescendant': `row-${rows.indexOf(active)}`, onkeydown: (event) => treeKey(event, rows, state) },
+      rows.map((row, i) => drawRow(row, i, row === active))),
       cutNote(snapshot.manifests, 'manifest')),
     h('.stack', { id: 'inspector' }, selected.inspect()));
 }
@@ -92,11 +98,11 @@ function manifestRow(commit, manifest, state) {
   };
 }
 
-function* fileRows(commit, manifest, pages, state) {
+function* fileRows(commit, manifest, pages) {
   const more = (n) => {
     const total = entryCount(manifest);
     const label = `Show files from ${number(n * PAGE_SIZE + 1)}${total > n * PAGE_SIZE ? ` of ${number(total)}` : ''}`;
-    return moreRow(5, label, () => state.pages.get(manifest.index).add(n));
+    return moreRow(5, label, () => go({ node: null, manifest: manifest.name, file: n * PAGE_SIZE }));
   };
   let next = 0;
   for (const page of pages) {
@@ -135,16 +141,12 @@ function* fileRow(commit, manifest, file, position) {
   if (file.links.count > SHOWN) yield { level: 6, content: h('span.faint', `and ${number(file.links.count - SHOWN)} more`) };
 }
 
-function moreRow(level, label, extend) {
-  const action = () => {
-    extend();
-    render();
-  };
-  return { level, content: h('span.more', label), action };
-}
+// Its action selects the first of the new rows, which takes its place.
+const moreRow = (level, label, action) => ({ level, content: h('span.more', label), action });
 
 function drawRow(row, i, isSelected) {
   const onclick = () => {
+    unfolded.cursor = null;
     if (row.toggle && (isSelected || !row.isOpen)) row.toggle();
     else if (row.route) go(row.route);
     else row.action?.();
@@ -168,24 +170,23 @@ function revealTreeRow() {
   tree.scrollTop = Math.min(row.offsetTop - 8, Math.max(tree.scrollTop, row.offsetTop + row.offsetHeight + 8 - tree.clientHeight));
 }
 
-function treeKey(event) {
-  if (event.target !== event.currentTarget) return;
+function treeKey(event, rows, state) {
+  if (event.target !== event.currentTarget || event.altKey || event.metaKey) return; // With those, ← is Back.
   const at = Number(activeRow().id.slice('row-'.length));
-  const row = treeRows[at];
-  let to = nextIndex(event, at, treeRows.length);
+  const row = rows[at];
+  let to = nextIndex(event, at, rows.length);
   if (event.key === 'Enter' || event.key === ' ') (row.toggle ?? row.action)?.call(row);
   else if (row.toggle && event.key === (row.isOpen ? 'ArrowLeft' : 'ArrowRight')) row.toggle();
-  else if (event.key === 'ArrowLeft') to = treeRows.findLastIndex((other, i) => i < at && other.level < row.level);
-  else if (event.key === 'ArrowRight') to = treeRows[at + 1]?.level > row.level ? at + 1 : at;
+  else if (event.key === 'ArrowLeft') to = rows.findLastIndex((other, i) => i < at && other.level < row.level);
+  else if (event.key === 'ArrowRight') to = rows[at + 1]?.level > row.level ? at + 1 : at;
   else if (to === undefined) return;
   event.preventDefault();
-  if (!treeRows[to] || to === at) return;
+  if (!rows[to] || to === at) return;
 
   activeRow().setAttribute('aria-selected', false);
   event.currentTarget.setAttribute('aria-activedescendant', `row-${to}`);
   activeRow().setAttribute('aria-selected', true);
   revealTreeRow();
-  // A row that only acts has no address, and a redrawing would take the selection from it.
-  if (treeRows[to].route) glide(treeRows[to].route);
-  else holdStill();
+  state.cursor = rows[to].route ? null : { index: to, beside: rowKey(route) };
+  if (rows[to].route) glide(rows[to].route);
 }
