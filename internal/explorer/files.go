@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/bergfs/bergfs/iceberg"
+	"github.com/bergfs/bergfs/internal/secret"
 	"github.com/bergfs/bergfs/internal/views"
 )
 
@@ -105,7 +106,7 @@ func (t *Table) readPage(ctx context.Context, m iceberg.ManifestFile, first int)
 func fileOf(e *iceberg.Entry, columns *views.Columns) file {
 	f := file{
 		Kind:      kindOf(e),
-		Path:      redact(e.Path),
+		Path:      secret.Locations(e.Path),
 		Format:    e.Format,
 		Removed:   e.Status == iceberg.Deleted,
 		By:        formatID(e.SnapshotID),
@@ -117,14 +118,10 @@ func fileOf(e *iceberg.Entry, columns *views.Columns) file {
 	}
 	for _, s := range e.Stats {
 		bound := func(b []byte) *string {
-			text := columns.Bound(s.ID, b)
-			switch {
-			case text == nil:
-				return nil
-			case s.ID == iceberg.FilePathField:
-				text = new(redact(*text))
+			if text := columns.Bound(s.ID, b); text != nil {
+				return new(shorten(*text))
 			}
-			return new(shorten(*text))
+			return nil
 		}
 		f.Stats.add(maxStats, func() stats { return stats{columns.Name(s.ID), bound(s.Lower), bound(s.Upper), s.Nulls} })
 	}

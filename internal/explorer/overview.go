@@ -8,6 +8,7 @@ import (
 
 	"github.com/bergfs/bergfs/internal/history"
 	"github.com/bergfs/bergfs/internal/names"
+	"github.com/bergfs/bergfs/internal/secret"
 )
 
 // maxCommits keeps the timeline below the height that browsers can scroll.
@@ -66,8 +67,8 @@ func (t *Table) overview() overview {
 		Path:          t.Path,
 		FormatVersion: t.FormatVersion,
 		UUID:          t.UUID,
-		Location:      redact(t.Location),
-		MetadataFile:  redact(t.MetadataLocation),
+		Location:      secret.Locations(t.Location),
+		MetadataFile:  secret.Locations(t.MetadataLocation),
 		Updated:       t.LastUpdated.UnixMilli(),
 		Properties:    properties(t.Properties),
 		Refs:          []ref{},

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/bergfs/bergfs/iceberg"
+	"github.com/bergfs/bergfs/internal/secret"
 	"github.com/bergfs/bergfs/internal/views"
 )
 
@@ -90,7 +91,7 @@ func encode(data any, err error) []byte {
 		Error string `json:"error,omitempty"`
 	}{Data: data}
 	if err != nil {
-		envelope.Error = redact(err.Error())
+		envelope.Error = secret.Locations(err.Error())
 	}
 	encoded, _ := json.Marshal(envelope) // Parts hold only text, finite numbers and booleans.
 	return encoded

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/bergfs/bergfs/iceberg"
+	"github.com/bergfs/bergfs/internal/secret"
 	"github.com/bergfs/bergfs/internal/views"
 )
 
@@ -45,7 +46,7 @@ type partitionRange struct {
 }
 
 func (t *Table) snapshot(ctx context.Context, s *iceberg.Snapshot) (*snapshot, error) {
-	out := &snapshot{Summary: properties(s.Summary), ManifestList: redact(s.ManifestList)}
+	out := &snapshot{Summary: properties(s.Summary), ManifestList: secret.Locations(s.ManifestList)}
 	all, err := t.Manifests(ctx, s)
 	if err != nil {
 		return out, err
@@ -80,7 +81,7 @@ func manifestOf(index int, m views.NamedManifest) manifest {
 	out := manifest{
 		Index:      index,
 		Name:       m.Name,
-		Path:       redact(m.Path),
+		Path:       secret.Locations(m.Path),
 		Bytes:      max(m.Length, 0),
 		HasDeletes: m.Deletes,
 		Spec:       m.Spec.ID,

@@ -8,6 +8,7 @@ import (
 	"unsafe"
 
 	"github.com/bergfs/bergfs/iceberg"
+	"github.com/bergfs/bergfs/internal/secret"
 	"github.com/bergfs/bergfs/internal/views"
 )
 
@@ -77,7 +78,7 @@ type link struct {
 }
 
 func linkTo(e *iceberg.Entry, manifest string, position int) link {
-	return link{manifest, position, redact(e.Path), kindOf(e), e.RecordCount}
+	return link{manifest, position, secret.Locations(e.Path), kindOf(e), e.RecordCount}
 }
 
 func kindOf(e *iceberg.Entry) string {
@@ -138,7 +139,7 @@ func (t *Table) survey(ctx context.Context, s *iceberg.Snapshot, retry bool) (*S
 		}
 		v := &Survey{manifests: make(map[string]*manifestSurvey, len(p.list))}
 		for _, text := range p.Warnings {
-			v.warnings = append(v.warnings, redact(text))
+			v.warnings = append(v.warnings, secret.Locations(text))
 		}
 		for _, m := range p.list {
 			ms, entries := &manifestSurvey{name: m.Name}, p.entries[m.Path]

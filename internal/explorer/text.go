@@ -33,6 +33,3 @@ func properties(m map[string]string) [][2]string {
 }
 
 func formatID(id int64) string { return strconv.FormatInt(id, 10) }
-
-// redact masks the credentials of locations in text, since a bundle gets shared.
-func redact(text string) string { return secret.Redact("", text) }

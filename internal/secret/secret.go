@@ -36,6 +36,9 @@ func Redact(name, value string) string {
 	return parameter.ReplaceAllString(userinfo.ReplaceAllString(value, "${1}"+Mask+"@"), "${1}"+Mask)
 }
 
+// Locations masks the credentials of any locations in text.
+func Locations(text string) string { return Redact("", text) }
+
 func isSecret(name string) bool {
 	if strings.HasPrefix(name, "write.") && strings.Contains(name, ".column.") {
 		return false // The rest is a column's name.

@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"github.com/bergfs/bergfs/iceberg"
+	"github.com/bergfs/bergfs/internal/secret"
 )
 
 type file struct {
@@ -40,7 +41,7 @@ func Files(w io.Writer, m *iceberg.Metadata, s *iceberg.Schema, files iter.Seq2[
 			e := task.Data
 			f := file{
 				Name:       name,
-				Source:     e.Path,
+				Source:     secret.Locations(e.Path),
 				Format:     e.Format,
 				SpecID:     e.Spec.ID,
 				Partition:  partition(e),
@@ -51,7 +52,7 @@ func Files(w io.Writer, m *iceberg.Metadata, s *iceberg.Schema, files iter.Seq2[
 				Deletes:    make([]deleteFile, len(task.Deletes)),
 			}
 			for i, d := range task.Deletes {
-				f.Deletes[i] = deleteFile{DeleteKind(d), d.Path, d.RecordCount, d.Seq, scopeOf(d, cs)}
+				f.Deletes[i] = deleteFile{DeleteKind(d), secret.Locations(d.Path), d.RecordCount, d.Seq, scopeOf(d, cs)}
 			}
 			if err := add(f); err != nil {
 				return err

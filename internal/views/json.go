@@ -15,7 +15,7 @@ import (
 )
 
 // Version changes whenever the bytes of a view do. Views are cached under it.
-const Version = 1
+const Version = 2
 
 const indent = "  "
 

@@ -5,6 +5,7 @@ import (
 	"iter"
 
 	"github.com/bergfs/bergfs/iceberg"
+	"github.com/bergfs/bergfs/internal/secret"
 )
 
 // A NamedManifest is a manifest and the name of its view.
@@ -44,7 +45,7 @@ func ManifestList(w io.Writer, list []NamedManifest) error {
 	return writeEach(w, list, func(m NamedManifest) manifest {
 		out := manifest{
 			Name:          m.Name,
-			Path:          m.Path,
+			Path:          secret.Locations(m.Path),
 			Bytes:         recorded(m.Length),
 			Content:       "data",
 			SpecID:        m.Spec.ID,
@@ -107,7 +108,7 @@ func scopeOf(e *iceberg.Entry, cs *Columns) deleteScope {
 	if e.Delete == nil {
 		return deleteScope{}
 	}
-	scope := deleteScope{EqualityColumns: cs.Equality(e), ReferencedPath: e.Delete.ReferencedPath}
+	scope := deleteScope{EqualityColumns: cs.Equality(e), ReferencedPath: secret.Locations(e.Delete.ReferencedPath)}
 	if e.Format == iceberg.Puffin {
 		scope.ContentOffset, scope.ContentBytes = &e.Delete.ContentOffset, &e.Delete.ContentSize
 	}
@@ -147,7 +148,7 @@ func entryOf(e *iceberg.Entry, cs *Columns) entry {
 		Seq:          recorded(e.Seq),
 		FileSeq:      recorded(e.FileSeq),
 		Content:      e.Content.String(),
-		Path:         e.Path,
+		Path:         secret.Locations(e.Path),
 		Format:       e.Format,
 		SpecID:       e.Spec.ID,
 		Partition:    partition(e),

@@ -32,7 +32,7 @@ type blob struct {
 func Statistics(w io.Writer, m *iceberg.Metadata, s *iceberg.Schema, files []*statistics.Puffin) error {
 	cs := NewColumns(m, s)
 	return writeEach(w, files, func(f *statistics.Puffin) statisticsFile {
-		out := statisticsFile{f.Path, f.SizeBytes, secret.Properties(f.Properties), make([]blob, len(f.Blobs))}
+		out := statisticsFile{secret.Locations(f.Path), f.SizeBytes, secret.Properties(f.Properties), make([]blob, len(f.Blobs))}
 		for i, b := range f.Blobs {
 			names := make([]string, len(b.Fields))
 			for j, id := range b.Fields {

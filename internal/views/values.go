@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/bergfs/bergfs/iceberg"
+	"github.com/bergfs/bergfs/internal/secret"
 )
 
 // partition decodes a partition tuple, by field name.
@@ -46,11 +47,15 @@ func bound(t iceberg.Type, b []byte, render func(any) any) any {
 
 // A column is a field as a view names and decodes it.
 type column struct {
-	name string
-	typ  iceberg.Type
+	name       string
+	typ        iceberg.Type
+	isLocation bool
 }
 
 func (c column) bound(b []byte) any {
+	if c.isLocation && b != nil {
+		b = []byte(secret.Locations(string(b)))
+	}
 	if p, ok := iceberg.DecodePoint(b); ok && (c.typ.Kind == iceberg.Geometry || c.typ.Kind == iceberg.Geography) {
 		return corner(p)
 	}
@@ -69,10 +74,10 @@ func corner(p iceberg.Point) (o object) {
 
 // reservedColumns are the fields that files may have and schemas do not.
 var reservedColumns = map[int]column{
-	2147483546: {"file_path", iceberg.Type{Kind: iceberg.String}},
-	2147483545: {"pos", iceberg.Type{Kind: iceberg.Long}},
-	2147483540: {"_row_id", iceberg.Type{Kind: iceberg.Long}},
-	2147483539: {"_last_updated_sequence_number", iceberg.Type{Kind: iceberg.Long}},
+	iceberg.FilePathField: {name: "file_path", typ: iceberg.Type{Kind: iceberg.String}, isLocation: true},
+	2147483545:            {name: "pos", typ: iceberg.Type{Kind: iceberg.Long}},
+	2147483540:            {name: "_row_id", typ: iceberg.Type{Kind: iceberg.Long}},
+	2147483539:            {name: "_last_updated_sequence_number", typ: iceberg.Type{Kind: iceberg.Long}},
 }
 
 // Columns names field ids as one schema does. A name that would be ambiguous,
@@ -96,7 +101,7 @@ func (cs *Columns) get(id int) column {
 	c, isReserved := reservedColumns[id]
 	own, widest := cs.schema.Path(id), cs.table.FieldPath(id)
 	if widest != nil {
-		c = column{dotted(widest), widest[len(widest)-1].Type}
+		c = column{name: dotted(widest), typ: widest[len(widest)-1].Type}
 	}
 	if own != nil {
 		c.name = dotted(own)

@@ -122,3 +122,22 @@ func TestViewsWithholdSecrets(t *testing.T) {
 		}
 	}
 }
+
+func TestViewsMaskCredentialsInLocations(t *testing.T) {
+	const location = "s3a://id:hunter2@bucket/file"
+	m, spec := parse(t), &iceberg.PartitionSpec{}
+	e := iceberg.Entry{
+		Path: location, Spec: spec, Content: iceberg.PositionDeletes, Delete: &iceberg.DeleteInfo{ReferencedPath: location},
+		Stats: []iceberg.ColumnStats{{ID: iceberg.FilePathField, Lower: []byte(location), Upper: []byte(location)}},
+	}
+	task := iceberg.Task{Data: &e, Deletes: []*iceberg.Entry{&e}}
+	var all bytes.Buffer
+	err := errors.Join(
+		ManifestList(&all, []NamedManifest{{ManifestFile: iceberg.ManifestFile{Path: location, Spec: spec}}}),
+		Manifest(&all, m, m.CurrentSchema(), func(yield func(iceberg.Entry, error) bool) { yield(e, nil) }),
+		Files(&all, m, m.CurrentSchema(), func(yield func(string, iceberg.Task) bool) { yield("name", task) }),
+	)
+	if got := all.String(); err != nil || strings.Contains(got, "hunter2") || strings.Count(got, "id:***@bucket") != 8 {
+		t.Errorf("%v\n%s", err, got)
+	}
+}
