@@ -19,7 +19,7 @@ import (
 	"github.com/bergfs/bergfs/snapshotfs"
 )
 
-// drainTimeout is how long a stopping mount waits for the kernel to let go.
+// drainTimeout is how long a mount that is stopped in use goes on answering.
 const drainTimeout = time.Second
 
 // The kernel may remember an inode for each memoryPerInode bytes of --memory.
@@ -87,7 +87,10 @@ func (job mountJob) serve(ctx context.Context, log *slog.Logger, ready func(warn
 		if err := leaveWorkingDir(); err != nil {
 			return err
 		}
-		server, err := fusefs.Mount(ctx, job.Dir, tree.Root(), fusefs.Options{
+		// A signal must not fail requests while the mount is still there to be used.
+		requests, abort := context.WithCancel(context.WithoutCancel(ctx))
+		defer abort()
+		server, err := fusefs.Mount(requests, job.Dir, tree.Root(), fusefs.Options{
 			Source: source, Logger: log, AllowOther: job.Access.AllowOther, Owner: &job.Access.Owner,
 			Inodes: max(minInodes, int(job.Settings.Memory/memoryPerInode)),
 		})
