@@ -5,6 +5,9 @@ import (
 	"slices"
 )
 
+// LineageVersion is the first format version with row lineage.
+const LineageVersion = 3
+
 // The ids of the columns of row lineage, which the specification reserves.
 const (
 	RowIDField       = 2147483540

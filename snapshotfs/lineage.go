@@ -1,11 +1,8 @@
 package snapshotfs
 
-const (
-	lineageName = "with-lineage"
+import "github.com/bergfs/bergfs/iceberg"
 
-	// lineageVersion is the first format version with row lineage.
-	lineageVersion = 3
-)
+const lineageName = "with-lineage"
 
 // withLineage adds the columns of row lineage to a directory whose source is a scan.
 func (d *dataDir) withLineage(at place) (*dataDir, error) {
@@ -13,8 +10,8 @@ func (d *dataDir) withLineage(at place) (*dataDir, error) {
 	if s.schema.HasLineage() {
 		return nil, ErrNoEntry
 	}
-	if version := s.shape.table().FormatVersion; version < lineageVersion {
-		return nil, noEntry("the table has format version %d, whose rows have no lineage; upgrade it to version %d", version, lineageVersion)
+	if version := s.shape.table().FormatVersion; version < iceberg.LineageVersion {
+		return nil, noEntry("the table has format version %d, whose rows have no lineage; upgrade it to version %d", version, iceberg.LineageVersion)
 	}
 	var err error
 	if s.schema, err = s.schema.WithLineage(); err != nil {

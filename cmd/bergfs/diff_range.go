@@ -18,13 +18,8 @@ import (
 	"github.com/bergfs/bergfs/snapshotfs"
 )
 
-const (
-	// neverRefresh makes counts and rows come from one version of the table.
-	neverRefresh = interval(365 * 24 * time.Hour)
-
-	// rowLineageVersion is the first format version with row ids.
-	rowLineageVersion = 3
-)
+// neverRefresh makes counts and rows come from one version of the table.
+const neverRefresh = interval(365 * 24 * time.Hour)
 
 // A changesSummary is the summary.json of a directory under changes/.
 type changesSummary struct {
@@ -71,7 +66,7 @@ func compareRange(cmd *cobra.Command, s settings, c *cache.Cache, table, ends st
 			return err
 		}
 		d := summary.comparison()
-		d.hasRowIDs = defaultKey && m.FormatVersion >= rowLineageVersion && rowdiff.IdentifierKey(schemaByID(m, summary.To.SchemaID)) == nil
+		d.hasRowIDs = defaultKey && m.FormatVersion >= iceberg.LineageVersion && rowdiff.IdentifierKey(schemaByID(m, summary.To.SchemaID)) == nil
 		if _, d.removed, err = sideRows(ctx, tree, path.Join(dir, "removed"), d.hasRowIDs); err != nil {
 			return err
 		}
