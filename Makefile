@@ -74,6 +74,8 @@ cross:
 	cd tools && go build -o ../bin/typecheck ./typecheck
 	set -e; for p in $(filter-out linux/amd64,$(PLATFORMS)); do echo $$p; GOOS=$${p%/*} GOARCH=$${p#*/} bin/typecheck; done
 
+# The cache holds absolute paths. If checkouts share it, //nolint is looked for in the other one's files.
+lint: export GOLANGCI_LINT_CACHE ?= $(CURDIR)/bin/lint-cache
 lint:
 	golangci-lint run --build-tags services $(PACKAGES)
 	cd tools && golangci-lint run ./...
