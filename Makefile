@@ -32,6 +32,8 @@ race:
 
 # make fuzz PACKAGES=./internal/orc FUZZTIME=40s chooses where and for how long. Unless
 # told otherwise, Go stops fuzzing for up to a minute to shrink each new input.
+# A bare "context deadline exceeded" as the time ends, with no failing input written, is
+# a race in Go itself (golang/go#75804): run that package again.
 FUZZTIME ?= 10s
 
 fuzz:
