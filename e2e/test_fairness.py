@@ -1,5 +1,6 @@
 """One table cannot keep another from being read, and the limits on memory, disk and descriptors hold."""
 
+import concurrent.futures
 import contextlib
 import json
 import os
@@ -49,6 +50,19 @@ def status(point):
     return json.loads((point / ".bergfs/status.json").read_text())
 
 
+@contextlib.contextmanager
+def mounted_from_s3(root, *flags):
+    """Copies a warehouse to a bucket, and yields its mount with the proxy in between. No request times out."""
+    with s3_server.minio() as minio, fault_proxy(minio.port) as proxy:
+        client = minio.client()
+        client.create_bucket(Bucket="lake")
+        for path in filter(Path.is_file, root.rglob("*")):
+            client.put_object(Bucket="lake", Key=str(path.relative_to(root)), Body=path.read_bytes())
+        flags += *proxy.flags, f"--relocate={root}=s3://lake", "--property=s3.request-timeout=600"
+        with mounted("s3://lake", *flags) as point:
+            yield point, proxy
+
+
 READ_ALL_AT_ONCE = """
 import pathlib, sys, threading
 for file in pathlib.Path(sys.argv[1]).iterdir():
@@ -61,23 +75,55 @@ def test_a_stalled_table_holds_up_no_other(tmp_path, deleted):
     stalled = 80  # more than the kernel's default of requests in the background
     write(tmp_path / "db/sick", noise(2000, 200), stalled, deleted)
     write(tmp_path / "db/healthy", noise(2000, 200), 2, deleted)
-    with s3_server.minio() as minio, fault_proxy(minio.port) as proxy:
-        client = minio.client()
-        client.create_bucket(Bucket="lake")
-        for path in filter(Path.is_file, tmp_path.rglob("*")):
-            client.put_object(Bucket="lake", Key=str(path.relative_to(tmp_path)), Body=path.read_bytes())
-        flags = *proxy.flags, f"--relocate={tmp_path}=s3://lake", "--property=s3.request-timeout=600"
-        # Replies as short as a footer get through.
-        with mounted("s3://lake", *flags) as point, proxy.failing(Fault("freeze", "/sick/", after=20_000)) as fault:
-            with subprocess.Popen([sys.executable, "-c", READ_ALL_AT_ONCE, point / "db/sick/current"]) as readers:
-                try:
-                    eventually(lambda: len(set(fault.hits)) >= stalled * 3 // 4)
-                    [rows] = at_once(pq.read_table, [point / "db/healthy/current"])
-                finally:
-                    readers.kill()
-                    proxy.fault = None
-                    proxy.hang_up()
-            assert len(rows) == 2 * (2000 - deleted)
+    # Replies as short as a footer get through.
+    with mounted_from_s3(tmp_path) as (point, proxy), proxy.failing(Fault("freeze", "/sick/", after=20_000)) as fault:
+        with subprocess.Popen([sys.executable, "-c", READ_ALL_AT_ONCE, point / "db/sick/current"]) as readers:
+            try:
+                eventually(lambda: len(set(fault.hits)) >= stalled * 3 // 4)
+                [rows] = at_once(pq.read_table, [point / "db/healthy/current"])
+            finally:
+                readers.kill()
+                proxy.fault = None
+                proxy.hang_up()
+        assert len(rows) == 2 * (2000 - deleted)
+
+
+def test_a_stalled_comparison_holds_up_no_other(tmp_path):
+    for name, rows in {"large": 200_000, "small": 10}.items():
+        table, values = Table(tmp_path / "db" / name, SCHEMA), noise(rows + 1, 8)
+        old, new = (File(table.root / f"data/{side}.parquet", rows) for side in ("old", "new"))
+        for file, kept in (old, values[:-1]), (new, values[1:]):
+            pq.write_table(pa.table([kept], schema=arrow_schema(SCHEMA)), file.path, store_schema=False)
+        table.commit([old])
+        table.commit([new], [table.position_deletes(old, range(rows))])
+        table.publish()
+
+    def changed_rows(name):
+        return [len(pq.read_table(point / "db" / name / "changes/1..2" / side)) for side in ("added", "removed")]
+
+    def comparing():
+        return [
+            Path(j["table"]).name
+            for j in status(point)["cache"].get("jobs", [])
+            if j["kind"] == "compare" and j["running"]
+        ]
+
+    # With so little memory, the large comparison takes all that one may have.
+    with (
+        mounted_from_s3(tmp_path, "--memory=64MiB") as (point, proxy),
+        proxy.failing(Fault("freeze", "/large/data/new", after=100_000)) as fault,
+        concurrent.futures.ThreadPoolExecutor() as pool,
+    ):
+        large = pool.submit((point / "db/large/changes/1..2/summary.json").read_text)
+        try:
+            eventually(lambda: fault.hits and comparing() == ["large"])
+            assert at_once(changed_rows, ["small"]) == [[1, 1]]
+            assert comparing() == ["large"]
+        finally:
+            proxy.fault = None
+            proxy.hang_up()
+        large.result()
+        assert changed_rows("large") == [1, 1]
 
 
 def test_large_pages_stay_within_the_memory(tmp_path, mount):
