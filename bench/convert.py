@@ -39,13 +39,22 @@ def run(setup: Setup) -> None:
 
 
 def _convert(table: Path) -> Sample:
-    """Times `ls -l` on a new mount, since a size takes the whole conversion, and then reads the rows."""
+    """Times the first byte on a new mount, which takes the whole conversion, and then reads the rows."""
     with mounted(table) as point:
         before = _cpu(point)
-        seconds = measure.timed(measure.ls_long, point / "current").seconds
+        seconds = measure.timed(_first_bytes, point / "current").seconds
         cpu, peak = _cpu(point) - before, measure.daemon_peak(point)
         answer = measure.select(measure.ALL_COLUMNS, point / "current")
     return Sample(answer, seconds, peak, cpu)
+
+
+def _first_bytes(folder: Path) -> measure.Answer:
+    """Reads one byte of each file, and counts the files."""
+    files = list(folder.iterdir())
+    for file in files:
+        with file.open("rb") as opened:
+            opened.read(1)
+    return (len(files),)
 
 
 def _cpu(point: Path) -> float:

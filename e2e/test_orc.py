@@ -3,12 +3,14 @@
 import decimal
 import json
 import random
+import shutil
 import subprocess
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import duckdb
+import polars as pl
 import pyarrow as pa
 import pyarrow.orc as orc
 import pyarrow.parquet as pq
@@ -259,6 +261,130 @@ def test_delete_files(tmp_path: Path, mount: Mount) -> None:
     table.publish()
     got = pq.read_table(mount(table.root) / "current")["n"].to_pylist()
     assert got == [n for n in range(300) if n not in (0, 7, 100, 250, 299)]
+
+
+def texts(root: Path, rows: int, width: int, **options: Any) -> tuple[Table, File, list[str]]:
+    rng = random.Random(0)
+    values = [rng.randbytes(width).hex()[:width] for _ in range(rows)]
+    table = Table(root, Schema(types.NestedField(1, "text", types.StringType())))
+    file = write(table, "rows", pa.table([values], schema=pa.schema([field("text", pa.string(), 1)])), **options)
+    table.commit([file])
+    return table, file, values
+
+
+def bytes_read(point: Path) -> int:
+    """Returns how much the mount has read from files, which includes its store."""
+    pid = json.loads((point / ".bergfs/status.json").read_text())["pid"]
+    return int(Path(f"/proc/{pid}/io").read_text().split()[1])
+
+
+@pytest.mark.parametrize("deleted", [False, True])
+@pytest.mark.parametrize(("rows", "width"), [(400_000, 5), (1000, 4000), (100, 1 << 16)])
+def test_sizing_reads_only_the_footer(tmp_path: Path, mount: Mount, rows: int, width: int, deleted: bool) -> None:
+    table, file, values = texts(tmp_path / "t", rows, width)
+    if deleted:
+        table.commit([table.position_deletes(file, [0])])
+    table.publish()
+    point = mount(table.root)
+    before = bytes_read(point)
+    [served] = (point / "current").iterdir()
+    size = served.stat().st_size
+    assert bytes_read(point) - before < file.path.stat().st_size / 20
+    copy = Path(shutil.copy(served, tmp_path))
+    assert bytes_read(point) - before > file.path.stat().st_size * 0.9
+    assert copy.stat().st_size == size < 3 * file.path.stat().st_size
+    want = values[deleted:]
+    assert pq.read_table(copy)["text"].to_pylist() == want
+    assert pl.read_parquet(served)["text"].to_list() == want
+    assert duckdb.read_parquet(str(served)).fetchall() == [(value,) for value in want]
+
+
+def is_padded(path: Path) -> bool:
+    data = path.read_bytes()
+    return data[: -8 - int.from_bytes(data[-8:-4], "little")].endswith(bytes(256))
+
+
+def test_every_type_fits_its_padded_size(tmp_path: Path, mount: Mount) -> None:
+    """Each type has a table to itself, so that no other column's room can make up for it."""
+    maker, count, want = Columns(random.Random(0)), 20_000, {}
+    for kind in [*maker.primitives(), *map(maker.nested, ["l", "m", "s", "ll", "ml", "sm", "ls"])]:
+        arrow, iceberg, draw = maker.named(kind)
+        # This column makes the file large enough to be padded, and the table lacks it.
+        ballast = field("ballast", pa.binary(), 1000), [maker.rng.randbytes(4) for _ in range(count)]
+        rows = pa.table([[draw() for _ in range(count)], ballast[1]], schema=pa.schema([arrow, ballast[0]]))
+        added = types.NestedField(1001, "added", types.StringType(), initial_default="x")
+        table = Table(tmp_path / "db" / arrow.name, Schema(iceberg, added))
+        table.version = 3
+        file = write(table, "rows", rows)
+        table.commit([file])
+        table.publish()
+        want[arrow.name] = orc.read_table(file.path)[arrow.name]
+    point, unpadded = mount(tmp_path), []
+    for name, column in want.items():
+        [served] = (point / "db" / name / "current").iterdir()
+        got = pq.read_table(served, arrow_extensions_enabled=False)
+        assert got[name].cast(column.type).equals(column), column.type
+        assert got["added"].to_pylist() == ["x"] * count
+        if not is_padded(served):
+            unpadded.append(column.type)
+    # pyarrow counts the null elements of a list or map only if that has nulls itself.
+    assert all(map(pa.types.is_nested, unpadded))
+    assert len(unpadded) <= 3
+
+
+def test_statistics_that_lie_are_an_error(tmp_path: Path, mount: Mount) -> None:
+    table, file, values = texts(tmp_path / "t", 2000, 500)
+    table.publish()
+    # The total length of the strings, 1,000,000, is the last such field. It becomes 8,192.
+    head, found, tail = file.path.read_bytes().rpartition(b"\x18\x80\x89\x7a")
+    assert found
+    file.path.write_bytes(head + b"\x18\x80\x80\x01" + tail)
+    point = mount(table.root)
+    [served] = (point / "current").iterdir()
+    with pytest.raises(OSError, match="Input/output"):
+        served.read_bytes()
+    reported = (point / ".bergfs/status.json").read_text()
+    for part in str(file.path), "statistics in its ORC footer", "--layout compact":
+        assert part in reported
+    assert pq.read_table(mount(table.root, "--layout=compact") / "current")["text"].to_pylist() == values
+
+
+def test_a_file_that_compresses_well_is_not_padded(tmp_path: Path, mount: Mount) -> None:
+    rng = random.Random(0)
+    table = Table(tmp_path / "t", Schema(types.NestedField(1, "text", types.StringType())))
+    rows = pa.table({"text": [rng.randbytes(20).hex() + " " * 1000 for _ in range(10_000)]})
+    file = write(table, "rows", rows, compression="zstd")
+    table.commit([file])
+    table.publish()
+    [served] = (mount(table.root) / "current").iterdir()
+    assert not is_padded(served)
+
+
+def test_compact_and_exported_files_are_not_padded(tmp_path: Path, mount: Mount) -> None:
+    table, _, values = texts(tmp_path / "t", 2000, 500)
+    table.publish()
+    command = [BINARY, "export", table.root, ".", tmp_path / "out", "--cache-dir", tmp_path / "cache"]
+    subprocess.run(command, check=True, timeout=TIMEOUT)
+    for folder in tmp_path / "out", mount(table.root, "--layout=compact") / "current":
+        [file] = folder.glob("*.parquet")
+        assert not is_padded(file)
+        assert pq.read_table(file)["text"].to_pylist() == values
+
+
+def test_a_variant_that_becomes_text_is_sized_by_converting(tmp_path: Path, mount: Mount) -> None:
+    parts = pa.struct([("metadata", pa.binary()), ("value", pa.binary())])
+    # A short string of 63 control characters, each of which takes six bytes in JSON.
+    values = [{"metadata": b"\x01\x00\x00", "value": b"\xfd" + b"\x01" * 63}] * 2000
+    table = Table(tmp_path / "t", Schema(types.NestedField(1, "v", types.BinaryType())))
+    table.version = 3
+    schema = pa.schema([field("v", parts, 1, struct_type="VARIANT")])
+    table.commit([write(table, "rows", pa.table([values], schema=schema))])
+    fields = [{"id": 1, "name": "v", "type": "variant", "required": False}]
+    publish(table, schemas=[{"type": "struct", "schema-id": 0, "fields": fields}])
+    [stored], [text] = ((mount(table.root, *flags) / "current").iterdir() for flags in ([], ["--plain-types"]))
+    assert is_padded(stored)
+    assert not is_padded(text)
+    assert list(map(json.loads, pq.read_table(text)["v"].to_pylist())) == ["\x01" * 63] * 2000
 
 
 def test_damaged_stripe_is_an_error(tmp_path: Path) -> None:

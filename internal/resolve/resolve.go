@@ -14,6 +14,9 @@
 //   - Rewritten, as a new file in the cache: in the [Compact] layout, and
 //     for a file that is first converted to Parquet or whose variants are encoded anew.
 //
+// In the [Lazy] layout, the file for an ORC source is padded to a size that follows from the ORC
+// footer, if one does, and is converted only when it is read.
+//
 // Deletes, filters and [Changes] all come down to a mask of the rows to leave out.
 //
 // Every file of a [View] has the same Parquet schema, field ids included. A
@@ -131,6 +134,20 @@ func (v *View) open(ctx context.Context, t iceberg.Task) (o storage.Object, verb
 		o, err = v.openEmpty(ctx)
 		return o, false, err
 	}
+	size, err := v.paddedSize(ctx, t.Data)
+	if err != nil {
+		return nil, false, err
+	} else if size == 0 {
+		return v.openUnpadded(ctx, t)
+	}
+	return &paddedFile{entry: t.Data, size: size, build: func(ctx context.Context) (storage.Object, error) {
+		o, _, err := v.openUnpadded(ctx, t)
+		return o, err
+	}}, false, nil
+}
+
+// openUnpadded opens the task's file at the size that follows from its source in Parquet.
+func (v *View) openUnpadded(ctx context.Context, t iceberg.Task) (o storage.Object, verbatim bool, err error) {
 	src, err := v.openSource(ctx, t)
 	if err != nil {
 		return nil, false, err

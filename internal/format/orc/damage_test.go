@@ -142,7 +142,10 @@ func FuzzRead(f *testing.F) {
 	for c := range codecBrotli + 1 {
 		f.Add(sample(c).bytes())
 	}
-	f.Fuzz(func(t *testing.T, data []byte) { _, _ = check(t, data) })
+	f.Fuzz(func(t *testing.T, data []byte) {
+		_, _ = Summarize(t.Context(), storage.Bytes(data))
+		_, _ = check(t, data)
+	})
 }
 
 // FuzzStreams gets past the footers, to the decoders.

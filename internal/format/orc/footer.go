@@ -20,10 +20,11 @@ const (
 
 // A footer holds what the tail of a file says.
 type footer struct {
-	stripes []stripeInfo
-	types   [][]byte // encoded, by column id
-	writer  uint64
-	hybrid  bool // days before the Gregorian calendar are said to be Julian
+	stripes    []stripeInfo
+	types      [][]byte // encoded, by column id
+	statistics [][]byte // likewise
+	writer     uint64
+	hybrid     bool // days before the Gregorian calendar are said to be Julian
 }
 
 type stripeInfo struct{ offset, index, data, footer, rows uint64 }
@@ -104,6 +105,10 @@ func (s *source) readFooter() *footer {
 			out.types = append(out.types, f.bytes)
 		case 6:
 			declared = new(f.n)
+		case 7:
+			if len(out.statistics) <= parquet.MaxNodes {
+				out.statistics = append(out.statistics, f.bytes)
+			}
 		case 9:
 			out.writer = f.n
 		case 10:

@@ -52,18 +52,24 @@ type Reader struct {
 
 // Open reads the tail of a file. The object must outlast the Reader.
 func Open(ctx context.Context, o storage.Object) (*Reader, error) {
-	r := &Reader{source: source{ctx: ctx, object: o}, fitted: batchRows, zeros: make([]uint8, batchRows)}
-	if r.footer = r.readFooter(); r.err != nil {
-		return nil, r.err
-	}
-	if err := r.buildSchema(); err != nil {
+	r, err := readTail(ctx, o)
+	if err != nil {
 		return nil, err
 	}
 	if r.chooseUnits(); r.err != nil {
 		return nil, r.err
 	}
-	r.batches = make([]parquet.Batch, len(r.schema.Leaves))
+	r.fitted, r.zeros, r.batches = batchRows, make([]uint8, batchRows), make([]parquet.Batch, len(r.schema.Leaves))
 	return r, nil
+}
+
+// readTail returns a Reader that has its footer and its schema, and has read no stripe.
+func readTail(ctx context.Context, o storage.Object) (*Reader, error) {
+	r := &Reader{source: source{ctx: ctx, object: o}}
+	if r.footer = r.readFooter(); r.err != nil {
+		return nil, r.err
+	}
+	return r, r.buildSchema()
 }
 
 // CheckWhole refuses a file of zero bytes unless the manifest declares it empty too. Any other

@@ -84,13 +84,7 @@ func (c *column) readTimestamps(v *parquet.Values, n int) {
 // of imported files. Microseconds reach every year, so nanoseconds are chosen
 // only where some value needs them and all fit.
 func (r *Reader) chooseUnits() {
-	var open []*column
-	for _, c := range r.columns {
-		if c.node.Logical == parquet.Timestamp && c.node.Unit == 0 {
-			c.node.Unit, open = parquet.Micros, append(open, c)
-		}
-	}
-	fine := r.columnsWith(open, streamSecondary, func(stored int64) bool {
+	fine := r.columnsWith(r.assumeMicros(), streamSecondary, func(stored int64) bool {
 		nanos, _ := nanoseconds(stored)
 		return nanos%1000 != 0
 	})
@@ -101,6 +95,16 @@ func (r *Reader) chooseUnits() {
 	for _, c := range r.columnsWith(fine, streamData, func(s int64) bool { return s < -reach-epoch || s > reach-epoch }) {
 		c.node.Unit = parquet.Micros
 	}
+}
+
+// assumeMicros gives that unit to the timestamp columns that declare none, and returns them.
+func (r *Reader) assumeMicros() (undeclared []*column) {
+	for _, c := range r.columns {
+		if c.node.Logical == parquet.Timestamp && c.node.Unit == 0 {
+			c.node.Unit, undeclared = parquet.Micros, append(undeclared, c)
+		}
+	}
+	return undeclared
 }
 
 // columnsWith returns the timestamp columns in which a stream has a matching number.
