@@ -3,7 +3,7 @@
 // Everything kept here can be made again, so losing it costs only time. There
 // are four ways to use the budget:
 //
-//   - [Memo] keeps values in memory, in half of it.
+//   - [Memo] keeps values in memory, in half of it. [KeepSpare] uses what they leave.
 //   - [Cache.Start] lends a quarter of it to work in progress, and shares that and
 //     the processors fairly among tables. The last quarter is headroom for the garbage collector.
 //   - [Cache.File] keeps bytes on disk, under a cap of its own.
@@ -107,6 +107,7 @@ func defaultDir() string {
 // Close cancels shared work and waits for it. Open objects from
 // [Cache.File] stay readable.
 func (c *Cache) Close() error {
+	c.closeSpares()
 	c.blocks.close()
 	c.work.close()
 	c.openObjects.close()

@@ -20,6 +20,8 @@ type lru struct {
 	// The last value that did not fit. Dropping it at once would have a table
 	// with a huge plan planned again for every one of its files.
 	oversize *item
+
+	spare spares
 }
 
 type item struct {
@@ -49,7 +51,7 @@ func (l *lru) put(key, value any, size int64) {
 	l.drop(l.items[key]) // An abandoned load can end after its successor.
 	it := &item{key: key, value: value, size: max(size, 0)}
 	l.items[key] = it
-	if it.size > l.roomExcluding(0)-itemOverhead {
+	if room := l.roomExcluding(0); it.size > room-min(l.spare.bytes, room/spareShare)-itemOverhead {
 		l.drop(l.oversize)
 		l.oversize = it
 	} else {
@@ -80,7 +82,7 @@ func (l *lru) charge(n int64) {
 func (l *lru) roomExcluding(n int64) int64 { return max(l.limit-l.charged-n, l.limit/4) }
 
 func (l *lru) evict() {
-	room := l.roomExcluding(0)
+	room := l.spare.yield(l.roomExcluding(0), l.bytes)
 	for l.bytes > room {
 		l.drop(l.order.Back().Value.(*item))
 	}
@@ -88,7 +90,7 @@ func (l *lru) evict() {
 		return
 	}
 	// The newest stays even so, since its caller is about to use it again.
-	for room = l.roomExcluding(l.oversize.size); l.bytes > room && l.order.Len() > 1; {
+	for room = l.spare.yield(l.roomExcluding(l.oversize.size), l.bytes); l.bytes > room && l.order.Len() > 1; {
 		l.drop(l.order.Back().Value.(*item))
 	}
 }
@@ -109,9 +111,9 @@ func (l *lru) drop(it *item) {
 func (l *lru) usage() (bytes int64, count int) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	bytes = l.bytes + l.charged
+	bytes = l.bytes + l.charged + l.spare.bytes
 	if l.oversize != nil {
 		bytes += l.oversize.size
 	}
-	return bytes, len(l.items)
+	return bytes, len(l.items) + len(l.spare.items)
 }

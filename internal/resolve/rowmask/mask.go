@@ -6,6 +6,8 @@ import (
 	"encoding/binary"
 	"io"
 	"math/bits"
+
+	"github.com/zeebo/xxh3"
 )
 
 // A Mask holds a bit for each row of a file, set if the row is dead. The nil
@@ -73,6 +75,33 @@ func (m Mask) Live(first, n int64) int64 {
 	}
 	dead -= bits.OnesCount64(words[0]&(1<<(first&63)-1)) + bits.OnesCount64(words[len(words)-1]>>(last&63)>>1)
 	return n - int64(dead)
+}
+
+// Hash returns a hash of which rows are dead among the n from first on. No other row bears on it.
+func (m Mask) Hash(first, n int64) (sum [16]byte) {
+	if m == nil || n == 0 {
+		return sum
+	}
+	// The words that have a dead row are hashed with their places, in batches that each start with the sum so far.
+	var buffer [4 << 10]byte
+	batch, last := buffer[:len(sum)], first+n-1
+	for i := first >> 6; i <= last>>6; i++ {
+		word := m[i]
+		if i == first>>6 {
+			word &= ^uint64(0) << (first & 63)
+		}
+		if i == last>>6 {
+			word &= ^uint64(0) >> (63 - last&63)
+		}
+		if word != 0 {
+			batch = binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(batch, uint64(i)), word)
+		}
+		if len(batch) == len(buffer) || (i == last>>6 && len(batch) > len(sum)) {
+			sum = xxh3.Hash128(batch).Bytes()
+			batch = append(batch[:0], sum[:]...)
+		}
+	}
+	return sum
 }
 
 // skip passes over dead rows if dead is set, and otherwise over live ones. It returns the

@@ -85,3 +85,23 @@ func checkSpans(t *testing.T, entries []byte, spans []Span) {
 		t.Errorf("values %v, want %v", got, keptValues)
 	}
 }
+
+func TestAHashGoesByItsOwnRowsAlone(t *testing.T) {
+	const rows, first, n = 40_000, 70, 39_000
+	m := New(rows)
+	if m.Hash(first, n) != Mask(nil).Hash(first, n) {
+		t.Error("a mask without dead rows differs from nil")
+	}
+	seen := map[[16]byte]bool{m.Hash(first, n): true}
+	for row := range int64(rows) {
+		if row > 200 && row < 39_000 && row%61 != 0 {
+			continue
+		}
+		m.Kill(row)
+		sum := m.Hash(first, n)
+		if inside := first <= row && row < first+n; seen[sum] == inside {
+			t.Fatalf("row %d: inside is %t, and so is an unchanged hash", row, inside)
+		}
+		seen[sum] = true
+	}
+}

@@ -24,7 +24,7 @@ type Source struct {
 	Files datafile.Files
 	Entry *iceberg.Entry
 	Rows  Masker
-	ID    [16]byte // of the spliced file; the cache keeps its footer and chunks under this
+	ID    [16]byte // of the spliced file; the cache keeps its footer under this
 	// BaseID is the ID that the file would have with no row left out. What follows from the
 	// mask alone is kept under this, and outlives a commit that gives the file a new ID.
 	BaseID [16]byte
@@ -127,7 +127,7 @@ func (f *file) readSlot(ctx context.Context, i int, p []byte, off int64) (int, e
 		return fillZeros(p, f.slots[i].size-off), nil
 	}
 	k := sort.Search(len(layout.pieces), func(k int) bool { return layout.pieces[k].at+layout.pieces[k].size > off })
-	ref := pieceRef{pieceID{i, k}, layout.pieces[k], rows.mask}
+	ref := pieceRef{i, layout.pieces[k], rows.mask}
 	off -= ref.at
 	p = p[:min(int64(len(p)), ref.size-off)]
 	if ref.copied {
@@ -138,7 +138,7 @@ func (f *file) readSlot(ctx context.Context, i int, p []byte, off int64) (int, e
 
 // A pieceRef is all that is needed to build a piece.
 type pieceRef struct {
-	pieceID
+	slot int
 	piece
 	mask rowmask.Mask
 }
@@ -154,7 +154,8 @@ func (f *file) job(ref pieceRef) pieceJob {
 			return err
 		}, nil
 	}
-	return pieceJob{pieceKey{f.ID, ref.pieceID}, f.Files, f.Entry, ref.size, ref.effort, prepare}
+	key := pieceKey{f.BaseID, ref.slot, ref.source.Offset, ref.source.Size, ref.dead, ref.effort, ref.size}
+	return pieceJob{key: key, files: f.Files, entry: f.Entry, costly: ref.size >= minBackupBytes || ref.effort != storeRaw, prepare: prepare}
 }
 
 // buildPiece writes a rebuilt piece to w, and returns its size. Start its job first.

@@ -2,10 +2,7 @@ package splice
 
 import (
 	"context"
-	"encoding/binary"
 	"slices"
-
-	"github.com/zeebo/xxh3"
 
 	"github.com/bergfs/bergfs/cache"
 	"github.com/bergfs/bergfs/internal/base/parallel"
@@ -25,15 +22,8 @@ func (f *file) footerForMask(ctx context.Context) ([]byte, error) {
 	} else if rows.total == f.source.Rows { // It reads nothing then.
 		return f.buildFooter(ctx)
 	}
-	type maskKey struct {
-		base [16]byte
-		mask xxh3.Uint128
-	}
-	words, err := binary.Append(nil, binary.LittleEndian, []uint64(rows.mask))
-	if err != nil {
-		return nil, err
-	}
-	return cache.Memo(ctx, f.Files.Cache, maskKey{f.BaseID, xxh3.Hash128(words)}, func(ctx context.Context) ([]byte, int64, error) {
+	type maskKey struct{ base, mask [16]byte }
+	return cache.Memo(ctx, f.Files.Cache, maskKey{f.BaseID, rows.mask.Hash(0, f.source.Rows)}, func(ctx context.Context) ([]byte, int64, error) {
 		footer, err := f.buildFooter(ctx)
 		return footer, int64(cap(footer)), err
 	})

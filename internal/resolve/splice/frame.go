@@ -64,21 +64,21 @@ func (f *frameWriter) page(p *parquet.Page, last bool, parts ...[]byte) error {
 		}
 		blocks, parts = len(compressed), nil
 	}
-	least := frameHeader + blocks + len(lastBlock)
-	size, filler := least+4, false
-	if last {
-		size, filler = f.paddedSize(p, content)
+	fr := frame{p.Dictionary, int32(p.Encoding), int64(p.Entries), int64(content), int64(blocks), windowDescriptor(window)}
+	head, padding, err := fr.appendHead(f.head[:0], f.left, last)
+	if err != nil {
+		return err
 	}
-	sizeBytes := [3]int{0, 4, 8}[(size-least+3*math.MaxInt32)%3]
-	f.head = parquet.AppendPageHeader(f.head[:0], p, content, size, filler)
-	if f.left -= int64(len(f.head) + size); f.left < 0 || size < least+sizeBytes || max(size, content) > math.MaxInt32 {
-		return overflow()
-	}
-	f.head = append(append(f.head, frameMagic...), [9]byte{4: 0x80, 8: 0xc0}[sizeBytes], windowDescriptor(window))
-	f.head = binary.LittleEndian.AppendUint64(f.head, uint64(content))[:len(f.head)+sizeBytes]
+	f.head, f.left = head, f.left-int64(len(head)+blocks+len(lastBlock))-padding
 
 	w := errWriter{w: f.w}
-	w.write(f.head)
+	kept, _ := f.w.(*memoryPiece)
+	padLater := last && kept != nil
+	if padLater {
+		kept.last = fr
+	} else {
+		w.write(head)
+	}
 	w.write(compressed)
 	for _, part := range parts {
 		for block := range slices.Chunk(part, blockBytes) {
@@ -86,8 +86,11 @@ func (f *frameWriter) page(p *parquet.Page, last bool, parts ...[]byte) error {
 			w.write(block)
 		}
 	}
-	for padding := size - least - sizeBytes; padding > 0; padding -= len(zeros) {
-		w.write(zeros[:min(padding, len(zeros))])
+	if padLater {
+		return w.err
+	}
+	for ; padding > 0; padding -= int64(len(zeros)) {
+		w.write(zeros[:min(padding, int64(len(zeros)))])
 	}
 	w.write(append(f.head[:0], lastBlock...))
 	return w.err
@@ -95,15 +98,42 @@ func (f *frameWriter) page(p *parquet.Page, last bool, parts ...[]byte) error {
 
 var zeros [32 << 10]byte
 
+// A frame is all that the headers of a page follow from. The fields are exported for encoding/binary.
+type frame struct {
+	Dictionary      bool
+	Encoding        int32
+	Entries         int64
+	Content, Blocks int64 // the size of the body, plain and as blocks
+	Window          byte
+}
+
+// appendHead appends the page's header and the frame's to b, which is empty, and
+// returns how many zeros follow the blocks. The last page takes all of the room.
+func (fr frame) appendHead(b []byte, room int64, last bool) (head []byte, padding int64, err error) {
+	p := &parquet.Page{Dictionary: fr.Dictionary, Encoding: parquet.Encoding(fr.Encoding), Entries: int(fr.Entries)}
+	content, least := int(fr.Content), frameHeader+int(fr.Blocks)+len(lastBlock)
+	size, filler := least+4, false
+	if last {
+		size, filler = paddedSize(b, p, content, room)
+	}
+	sizeBytes := [3]int{0, 4, 8}[(size-least+3*math.MaxInt32)%3]
+	b = parquet.AppendPageHeader(b, p, content, size, filler)
+	if int64(len(b)+size) > room || size < least+sizeBytes || max(size, content) > math.MaxInt32 {
+		return nil, 0, overflow()
+	}
+	b = append(append(b, frameMagic...), [9]byte{4: 0x80, 8: 0xc0}[sizeBytes], fr.Window)
+	return binary.LittleEndian.AppendUint64(b, uint64(content))[:len(b)+sizeBytes], int64(size - least - sizeBytes), nil
+}
+
 // paddedSize returns the body size that makes this page fill the rest of the chunk exactly.
 // The page header holds that size as a varint, so one total is skipped each time the varint
 // grows by a byte. To reach such a total, the header gets two bytes of filler.
-func (f *frameWriter) paddedSize(p *parquet.Page, content int) (size int, filler bool) {
+func paddedSize(scratch []byte, p *parquet.Page, content int, room int64) (size int, filler bool) {
 	for _, filler := range []bool{false, true} {
-		shortest := len(parquet.AppendPageHeader(f.head[:0], p, content, 0, filler))
+		shortest := len(parquet.AppendPageHeader(scratch, p, content, 0, filler))
 		for extra := range binary.MaxVarintLen32 {
-			size := int(f.left) - shortest - extra
-			if size >= 0 && len(parquet.AppendPageHeader(f.head[:0], p, content, size, filler)) == shortest+extra {
+			size := int(room) - shortest - extra
+			if size >= 0 && len(parquet.AppendPageHeader(scratch, p, content, size, filler)) == shortest+extra {
 				return size, filler
 			}
 		}

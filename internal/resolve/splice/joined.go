@@ -87,7 +87,9 @@ func (s *Pieces) ReadJoined(ctx context.Context, j Joined, p []byte, off int64) 
 			return j.write(ctx, w, batches, mode.effort)
 		}, err
 	}
-	return s.read(ctx, pieceJob{pieceKey{j.ID, pieceID{slot: j.Leaf.First}}, j.Files, j.Entry, size, storeRaw, prepare}, p, off)
+	key := pieceKey{source: j.ID, slot: j.Leaf.First, effort: storeRaw, size: size}
+	// However small it is, building it opens every file of its group.
+	return s.read(ctx, pieceJob{key: key, files: j.Files, entry: j.Entry, costly: true, prepare: prepare}, p, off)
 }
 
 // A joiner writes joined chunks, one at a time. Joiners are pooled for their buffers.

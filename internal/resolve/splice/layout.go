@@ -23,6 +23,18 @@ func (l *chunkLayout) footprint() int64 {
 	return 32 + int64(len(l.pieces))*int64(reflect.TypeFor[piece]().Size())
 }
 
+// A chunkKey is all that a chunk's layout follows from.
+type chunkKey struct {
+	base, dead [16]byte
+	slot       int
+	room       int64
+}
+
+func (f *file) chunkKey(i int, rows *liveRows) chunkKey {
+	g, _ := f.chunk(i)
+	return chunkKey{f.BaseID, rows.mask.Hash(g.FirstRow, g.Rows), i, f.slots[i].size}
+}
+
 func (f *file) divider(i int, rows *liveRows) divider {
 	g, c := f.chunk(i)
 	return divider{g, c, rows.mask}
@@ -40,8 +52,8 @@ func (f *file) declare(ctx context.Context, i int, rows *liveRows) (*chunkLayout
 	if !d.divisible() && d.expectedPadding(d.whole(size)) <= maxPadding {
 		return &chunkLayout{size, []piece{d.whole(size)}}, nil
 	}
-	type sizeKey pieceKey
-	return cache.Memo(ctx, f.Files.Cache, sizeKey{f.ID, pieceID{slot: i}}, func(ctx context.Context) (*chunkLayout, int64, error) {
+	type sizeKey chunkKey
+	return cache.Memo(ctx, f.Files.Cache, sizeKey(f.chunkKey(i, rows)), func(ctx context.Context) (*chunkLayout, int64, error) {
 		src, err := f.openSource(ctx, rows.mask)
 		if err != nil {
 			return nil, 0, err
@@ -89,7 +101,7 @@ func (f *file) measure(ctx context.Context, i int, rows *liveRows, limit int64) 
 		if p.copied || f.divider(i, rows).expectedPadding(*p) <= maxPadding {
 			continue
 		}
-		ref := pieceRef{pieceID{i, k}, *p, rows.mask}
+		ref := pieceRef{i, *p, rows.mask}
 		ctx, _, release, err := f.job(ref).start(ctx, 0)
 		if err != nil {
 			return nil, err
@@ -133,8 +145,8 @@ func (f *file) divide(ctx context.Context, i int, rows *liveRows, size int64) ([
 
 // layOut returns the layout of the chunk in slot i, with its pieces.
 func (f *file) layOut(ctx context.Context, i int, rows *liveRows, declared *chunkLayout) (*chunkLayout, error) {
-	type piecesKey pieceKey
-	return cache.Memo(ctx, f.Files.Cache, piecesKey{f.ID, pieceID{slot: i}}, func(ctx context.Context) (*chunkLayout, int64, error) {
+	type piecesKey chunkKey
+	return cache.Memo(ctx, f.Files.Cache, piecesKey(f.chunkKey(i, rows)), func(ctx context.Context) (*chunkLayout, int64, error) {
 		pieces, err := f.divide(ctx, i, rows, declared.size)
 		if err != nil {
 			return nil, 0, err

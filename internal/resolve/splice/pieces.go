@@ -20,8 +20,9 @@ const (
 type piece struct {
 	source      parquet.PageInfo
 	live        int64
-	largestPage int64 // stored and decompressed together; 0 if unknown
-	copied      bool  // it goes out as it is stored
+	dead        [16]byte // the hash of its part of the mask
+	largestPage int64    // stored and decompressed together; 0 if unknown
+	copied      bool     // it goes out as it is stored
 	effort      effort
 	at, size    int64 // within the served chunk
 }
@@ -54,6 +55,7 @@ func (d divider) copiesPages() bool {
 // whole returns the chunk as a single piece of the given size.
 func (d divider) whole(size int64) piece {
 	p := piece{source: wholeChunk(d.group, d.column), live: d.mask.Live(d.group.FirstRow, d.group.Rows), size: size}
+	p.dead = d.mask.Hash(d.group.FirstRow, d.group.Rows)
 	if size < fewRowsBound(d.column, p.live, rawSlotSize(d.group, d.column)) {
 		p.effort = compressFast
 	}
@@ -80,7 +82,7 @@ func (d divider) join(pages []parquet.PageInfo, enough func(parquet.PageInfo) bo
 			continue
 		}
 		if live := d.mask.Live(joined.FirstRow, joined.Rows); live > 0 {
-			pieces = append(pieces, piece{source: joined, live: live, largestPage: largest})
+			pieces = append(pieces, piece{source: joined, live: live, dead: d.mask.Hash(joined.FirstRow, joined.Rows), largestPage: largest})
 		}
 		joined, largest, dictionary = parquet.PageInfo{Offset: p.Offset + p.Size, FirstRow: p.FirstRow + p.Rows}, 0, 0
 	}

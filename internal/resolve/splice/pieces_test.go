@@ -81,7 +81,7 @@ func TestRandomChunksInPieces(t *testing.T) {
 					continue
 				}
 				var built bytes.Buffer
-				_, err := o.buildPiece(t.Context(), &built, pieceRef{pieceID{0, k}, p, live.mask}, buildMode{effort: p.effort})
+				_, err := o.buildPiece(t.Context(), &built, pieceRef{0, p, live.mask}, buildMode{effort: p.effort})
 				if err != nil || !bytes.Equal(built.Bytes(), served[o.slots[0].offset+p.at:][:p.size]) {
 					t.Fatalf("piece %d, %+v, differs when it is built alone: %v", k, p, err)
 				}

@@ -25,7 +25,7 @@ func (s *Pieces) readFromDisk(ctx context.Context, job pieceJob, p []byte, off i
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		c.readers--
-		if c.served += int64(len(p)); c.served >= job.size && c.readers == 0 && s.onDisk[job.key] == c {
+		if c.served += int64(len(p)); c.served >= job.key.size && c.readers == 0 && s.onDisk[job.key] == c {
 			delete(s.onDisk, job.key)
 			_ = c.Close() // only read
 		}
@@ -55,7 +55,7 @@ func (s *Pieces) acquireFromDisk(ctx context.Context, job pieceJob) (*diskPiece,
 		if c != nil {
 			return c, nil
 		}
-		err := tryModes(job.effort, func(mode buildMode) (err error) {
+		err := tryModes(job.key.effort, func(mode buildMode) (err error) {
 			opened, err = job.buildOnDisk(ctx, mode)
 			return err
 		})
@@ -66,7 +66,7 @@ func (s *Pieces) acquireFromDisk(ctx context.Context, job pieceJob) (*diskPiece,
 }
 
 func (job pieceJob) buildOnDisk(ctx context.Context, mode buildMode) (storage.Object, error) {
-	key := fmt.Sprintf("piece/%x/%d/%d/%d/%t", job.key.file, job.key.slot, job.key.index, mode.effort, mode.fallback)
+	key := fmt.Sprintf("piece/%s/%d/%t", job.key, mode.effort, mode.fallback)
 	return job.files.CachedFile(ctx, job.entry, key, func(ctx context.Context, w io.Writer) error {
 		ctx, write, release, err := job.start(ctx, 0)
 		if err != nil {

@@ -286,11 +286,15 @@ func TestAFooterOutlivesItsName(t *testing.T) {
 	}
 }
 
-func TestAChunkIsDroppedOnceRead(t *testing.T) {
-	o, c := newFixture(1, 40_000).open(t, 0)
+func TestAChunkGivesWayOnceRead(t *testing.T) {
+	const memory = 32 << 20
+	o, c := newFixture(5, 30_000).open(t, memory)
 	data := must(io.ReadAll(storage.Reader(t.Context(), o)))
-	if held := c.Stats().MemoryBytes; held > 4096 {
-		t.Errorf("%d bytes are still held", held)
+	type manifest struct{}
+	cache.Resize(c, manifest{}, true, memory*13/32)
+	must(io.ReadAll(storage.Reader(t.Context(), o)))
+	if _, ok := cache.Kept[bool](c, manifest{}); !ok {
+		t.Errorf("%d bytes of pages have pushed out another value", len(data))
 	}
 	storagetest.TestObject(t, o, data)
 }
