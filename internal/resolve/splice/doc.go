@@ -25,5 +25,5 @@
 //   - file.layOut shares that size among pieces by their pages' headers (pieces.go).
 //
 // A read goes from file.ReadAt to readFooter or readSlot, and from there to
-// readCopied or readRebuilt; chunkJob.run rebuilds one piece.
+// readCopied or Pieces.read; chunkJob.run rebuilds one piece.
 package splice
