@@ -13,6 +13,7 @@ import (
 	"github.com/bergfs/bergfs/internal/base/fair"
 	"github.com/bergfs/bergfs/internal/base/fault"
 	"github.com/bergfs/bergfs/internal/base/option"
+	"github.com/bergfs/bergfs/internal/base/parallel"
 )
 
 // A JobKind says which share of the budget a job draws on. A job may wait for those of
@@ -69,7 +70,7 @@ func newScheduler(memory int64) *scheduler {
 	return &scheduler{
 		working: fair.New(max(memory/4, 1)),
 		// More builds than this would only hold memory.
-		slots:      fair.New(max(2*int64(runtime.GOMAXPROCS(0)), 4)),
+		slots:      fair.New(max(2*int64(parallel.Processors()), 4)),
 		converting: fair.New(max(memory/3, 1)),
 		comparing:  fair.New(max(memory/5, 1)),
 		jobs:       map[jobKey]JobCount{},

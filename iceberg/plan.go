@@ -3,7 +3,6 @@ package iceberg
 import (
 	"context"
 	"fmt"
-	"runtime"
 	"slices"
 
 	"github.com/bergfs/bergfs/internal/base/parallel"
@@ -202,7 +201,7 @@ func (p Planner) readManifests(ctx context.Context, list []ManifestFile, deletes
 		read = p.Table.ReadManifest
 	}
 	manifests := make([]Manifest, len(list))
-	err := parallel.For(ctx, len(list), max(minParallelManifests, runtime.GOMAXPROCS(0)), func(ctx context.Context, i int) error {
+	err := parallel.For(ctx, len(list), max(minParallelManifests, parallel.Processors()), func(ctx context.Context, i int) error {
 		if list[i].Deletes != deletes {
 			return nil
 		}

@@ -3,7 +3,6 @@ package resolve
 import (
 	"bytes"
 	"context"
-	"runtime"
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 
@@ -102,7 +101,7 @@ func cancelRows(ctx context.Context, sides [2]*diffSide, rows int64) (*roaring64
 		return nil, err
 	}
 	defer end()
-	d, err := multiset.New(files.Cache, rows, runtime.GOMAXPROCS(0))
+	d, err := multiset.New(files.Cache, rows, parallel.Processors())
 	if err != nil {
 		return nil, err
 	}

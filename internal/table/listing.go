@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/binary"
 	"iter"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -50,7 +49,7 @@ func NewListing(ctx context.Context, plan *iceberg.Plan, identify func(iceberg.T
 	}
 	named := make([]namedTask, len(tasks))
 	batches := (len(tasks) + namingBatch - 1) / namingBatch
-	err := parallel.For(ctx, batches, runtime.GOMAXPROCS(0), func(_ context.Context, batch int) error {
+	err := parallel.For(ctx, batches, parallel.Processors(), func(_ context.Context, batch int) error {
 		var n namer
 		for i := batch * namingBatch; i < min((batch+1)*namingBatch, len(tasks)); i++ {
 			named[i] = namedTask{n.file(tasks[i], identify(tasks[i])), i}

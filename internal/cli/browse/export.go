@@ -9,7 +9,6 @@ import (
 	"os/signal"
 	"path"
 	"path/filepath"
-	"runtime"
 	"strconv"
 	"sync/atomic"
 	"syscall"
@@ -104,7 +103,7 @@ func export(cmd *cobra.Command, t lookup.Target, to string) error {
 
 	var bytes atomic.Int64
 	bar := output.NewProgress(cmd.ErrOrStderr(), int64(len(entries)), func(n int64) string { return output.Count(n, "file") })
-	workers := 2 * runtime.GOMAXPROCS(0) // half of them may be waiting for storage
+	workers := 2 * parallel.Processors() // half of them may be waiting for storage
 	err = parallel.For(ctx, len(entries), workers, func(ctx context.Context, i int) error {
 		n, err := exportFile(ctx, from, entries[i].Name, staged(i))
 		bytes.Add(n)

@@ -7,6 +7,7 @@ import (
 	"net"
 	"os"
 	"os/signal"
+	"runtime"
 	"syscall"
 	"time"
 
@@ -15,6 +16,7 @@ import (
 	"github.com/bergfs/bergfs"
 	"github.com/bergfs/bergfs/fusefs"
 	"github.com/bergfs/bergfs/internal/base/fault"
+	"github.com/bergfs/bergfs/internal/base/parallel"
 	"github.com/bergfs/bergfs/internal/cli/command"
 	"github.com/bergfs/bergfs/internal/cli/mount/daemon"
 	"github.com/bergfs/bergfs/internal/cli/mount/monitor"
@@ -67,6 +69,18 @@ func DaemonCommand() *cobra.Command {
 	}
 }
 
+// addSpareProcs raises GOMAXPROCS by the number of goroutines that may wait for a request from
+// the kernel, and two more. Go counts such a goroutine as running, and when no slot is idle it keeps
+// taking theirs away and waking threads, which is dear beside the small requests of small files.
+//
+// Call it after mounting, since go-fuse takes the number of those goroutines from GOMAXPROCS.
+func addSpareProcs() (undo func()) {
+	const minWaiting, maxWaiting = 2, 16
+	n := parallel.Processors()
+	old := runtime.GOMAXPROCS(n + min(max(n, minWaiting), maxWaiting) + 2)
+	return func() { runtime.GOMAXPROCS(old) }
+}
+
 // serve mounts the tree, calls ready, and returns when the mount has been
 // removed: by someone else, or by itself on a signal or at the end of ctx.
 func (job mountJob) serve(ctx context.Context, log *slog.Logger, ready func(warnings []string)) (err error) {
@@ -115,6 +129,7 @@ func (job mountJob) serve(ctx context.Context, log *slog.Logger, ready func(warn
 	if err != nil {
 		return err
 	}
+	defer addSpareProcs()()
 	ours, err := mountAt(job.Dir)
 	if err != nil {
 		return errors.Join(err, fusefs.Detach(job.Dir))

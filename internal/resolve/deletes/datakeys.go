@@ -2,7 +2,6 @@ package deletes
 
 import (
 	"context"
-	"runtime"
 	"slices"
 	"sync/atomic"
 
@@ -52,7 +51,7 @@ func (m *masker) eachKey(ctx context.Context, e *keyColumns, columns []project.C
 
 // readKeys passes over the row groups that are dead already, and the rows that m.data leaves out.
 func (m *masker) readKeys(ctx context.Context, columns []project.Column, visit keyVisitor) error {
-	return parallel.For(ctx, len(m.data.Groups), runtime.GOMAXPROCS(0), func(ctx context.Context, i int) error {
+	return parallel.For(ctx, len(m.data.Groups), parallel.Processors(), func(ctx context.Context, i int) error {
 		g := &m.data.Groups[i]
 		m.mu.Lock()
 		live := m.mask.Live(g.FirstRow, g.Rows)

@@ -22,7 +22,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"runtime"
 	"slices"
 
 	"github.com/bergfs/bergfs/internal/base/parallel"
@@ -66,7 +65,7 @@ func find(ctx context.Context, f project.File, columns []project.Column) ([][]pa
 			searches = append(searches, &search{file: f, column: c, live: live})
 		}
 	}
-	limit := runtime.GOMAXPROCS(0)
+	limit := parallel.Processors()
 	if _, remote := f.Object.(storage.Prefetcher); remote {
 		limit = remoteColumns
 	}

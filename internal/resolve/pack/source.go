@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"reflect"
-	"runtime"
 	"sync/atomic"
 
 	"github.com/bergfs/bergfs/cache"
@@ -60,7 +59,7 @@ func workersFor(remote bool) int {
 	if remote {
 		return remoteFiles
 	}
-	return runtime.GOMAXPROCS(0)
+	return parallel.Processors()
 }
 
 // sources reads the footers of a group's members. The result must not be modified.

@@ -8,7 +8,6 @@ import (
 	"cmp"
 	"context"
 	"math"
-	"runtime"
 	"slices"
 	"sync"
 
@@ -81,7 +80,7 @@ func (f Filter) Apply(ctx context.Context, data project.File, mask rowmask.Mask)
 			mask.KillRange(first+int64(s.Start), first+int64(s.End))
 		}
 	}
-	return parallel.For(ctx, len(data.Groups), runtime.GOMAXPROCS(0), func(ctx context.Context, i int) error {
+	return parallel.For(ctx, len(data.Groups), parallel.Processors(), func(ctx context.Context, i int) error {
 		g := &data.Groups[i]
 		if f.Skips(g) {
 			kill(g.FirstRow, []rowmask.Span{{End: int(g.Rows)}})

@@ -5,6 +5,8 @@ import (
 	"sync"
 
 	"github.com/klauspost/compress/zstd"
+
+	"github.com/bergfs/bergfs/internal/base/parallel"
 )
 
 // An effort says how hard to compress rebuilt pages.
@@ -22,7 +24,8 @@ func (e effort) window() int {
 }
 
 var fastEncoder = sync.OnceValues(func() (*zstd.Encoder, error) {
-	return zstd.NewWriter(nil, zstd.WithWindowSize(compressFast.window()), zstd.WithEncoderCRC(false), zstd.WithLowerEncoderMem(true))
+	return zstd.NewWriter(nil, zstd.WithWindowSize(compressFast.window()), zstd.WithEncoderCRC(false), zstd.WithLowerEncoderMem(true),
+		zstd.WithEncoderConcurrency(parallel.Processors()))
 })
 
 // encoder returns an encoder for a page of the given size.
