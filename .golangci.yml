@@ -43,6 +43,14 @@ linters:
             - github.com/bergfs/bergfs/snapshotfs
             - github.com/bergfs/bergfs/storage
             - github.com/bergfs/bergfs/internal/base
+        s3server:
+          files: ["${config-path}/internal/s3server/**", "!$test"]
+          list-mode: lax
+          deny: *ours
+          allow:
+            - github.com/bergfs/bergfs/snapshotfs
+            - github.com/bergfs/bergfs/storage
+            - github.com/bergfs/bergfs/internal/base
         snapshotfs:
           files: ["${config-path}/snapshotfs/**", "!$test"]
           list-mode: lax

@@ -58,3 +58,16 @@ type trackedLocalObject struct {
 }
 
 func (o trackedLocalObject) File() *os.File { return o.local.File() }
+
+func (o trackedLocalObject) CountRead(n int64) {
+	o.at.tree.reads.Add(1)
+	o.at.tree.bytesRead.Add(n)
+}
+
+// A LocalObject is an open [File] that is a local file served as it is.
+type LocalObject interface {
+	storage.LocalObject
+
+	// CountRead adds to the tree's [Traffic] n bytes that were taken straight from the file.
+	CountRead(n int64)
+}
