@@ -8,7 +8,7 @@ from pathlib import Path
 
 from harness import REPO
 
-from bench import changes, convert, explorer, filters, listing, memory, packed, read, s3, scale, upserts
+from bench import changes, convert, explorer, filters, listing, memory, packed, read, s3, scale, serve, upserts
 from bench.measure import Setup
 from bench.warehouse import Sizes, Warehouse
 
@@ -20,6 +20,7 @@ SECTIONS = {
     "upserts": upserts.run,
     "convert": convert.run,
     "s3": s3.run,
+    "serve": serve.run,
     "packed": packed.run,
     "memory": memory.run,
     "scale": scale.run,

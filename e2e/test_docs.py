@@ -47,6 +47,8 @@ RUN_BY = {
     ("install.md", "With Go", "GOPRIVATE"): "test_install.py",
     ("operations.md", "Metrics", "/metrics"): "test_docs.py",
     ("operations.md", "Profiles", "/pprof"): "test_docs.py",
+    ("serve.md", "One server for a cluster", "dask"): "test_serve.py",
+    ("serve.md", "rclone", "RCLONE_CONFIG"): "test_serve.py",
 }
 
 # Go tests take the YAML under each heading of this page, and fail if they do not know the heading.
@@ -65,6 +67,10 @@ NOT_RUN = {
     ("semantics.md", "The tree", "branches/"): "a drawing",
     ("semantics.md", "Filters", "where/"): "the form of a path",
     ("semantics.md", "Names", ".parquet"): "the form of a name",
+    ("serve.md", "Start and paste", "bergfs serve"): "runs until it is stopped; test_serve.py starts it on a free port",
+    ("serve.md", "Keys and TLS", "--tls-cert"): "listens beyond loopback; test_serve.py has TLS on loopback",
+    ("serve.md", "A sidecar", "containers:"): "needs Kubernetes",
+    ("serve.md", "rclone", "nfsmount"): "needs a Mac",
 }
 
 BLOCKS = [block for page in PAGES for block in blocks(page)]

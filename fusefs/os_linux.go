@@ -40,6 +40,10 @@ func Available() error {
 	if os.Geteuid() == 0 {
 		return fault.Errorf("%w: root lacks the privilege to mount here", errUnavailable).WithRemedy("%s", inContainer)
 	}
+	if set, _ := unix.PrctlRetInt(unix.PR_GET_NO_NEW_PRIVS, 0, 0, 0, 0); set == 1 {
+		return fault.Errorf("%w: no_new_privs is set, so fusermount3 cannot gain the privilege to mount", errUnavailable).
+			WithRemedy("allow privilege escalation in the container or the unit")
+	}
 	_, err = fusermount()
 	return err
 }

@@ -3,8 +3,10 @@
 //
 //	command   what the commands share: arguments, flags, opening a source, output
 //	mount     mount, unmount, status, warm and demo
+//	serve     serve, and how other commands reach a server
+//	service   what mount and serve share: the log, metrics and signals
 //	browse    ls, cat, rows, export and explore
-//	log, diff, check, cache   the commands of those names
+//	log, diff, check, cache, views   the commands of those names
 //	manpage   the man pages, made from the commands' help
 //
 // To add a command, write a function that returns its [cobra.Command], in a folder

@@ -10,6 +10,8 @@ import (
 	"github.com/bergfs/bergfs/internal/cli/diff"
 	"github.com/bergfs/bergfs/internal/cli/log"
 	"github.com/bergfs/bergfs/internal/cli/mount"
+	"github.com/bergfs/bergfs/internal/cli/serve"
+	"github.com/bergfs/bergfs/internal/cli/views"
 )
 
 // rootCommand lists every command, in the order of the help.
@@ -50,9 +52,11 @@ Each table is a directory:
 		mount.UnmountCommand(),
 		mount.StatusCommand(),
 		mount.WarmCommand(),
+		views.Command(),
 		mount.DemoCommand(),
 	)
 	addGroup("Without a mount:",
+		serve.Command(),
 		browse.LsCommand(),
 		browse.CatCommand(),
 		browse.RowsCommand(),

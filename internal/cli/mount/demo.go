@@ -18,8 +18,10 @@ import (
 	"github.com/bergfs/bergfs/internal/base/terminal"
 	"github.com/bergfs/bergfs/internal/cli/browse"
 	"github.com/bergfs/bergfs/internal/cli/command"
+	"github.com/bergfs/bergfs/internal/cli/command/duckdb"
 	"github.com/bergfs/bergfs/internal/cli/command/lookup"
 	"github.com/bergfs/bergfs/internal/cli/command/output"
+	"github.com/bergfs/bergfs/internal/cli/service"
 	"github.com/bergfs/bergfs/snapshotfs"
 	"github.com/bergfs/bergfs/testdata"
 )
@@ -58,7 +60,7 @@ DIR is ./` + defaultDemoDir + ` by default, and is created if need be.`,
 			output.Notef(cmd.ErrOrStderr(), "%v", err)
 			return demoWithoutFUSE(cmd, s)
 		}
-		return demo(cmd, mountJob{Settings: s, Dir: dir, Access: defaultAccess(), Log: logSettings{Level: defaultLogLevel}})
+		return demo(cmd, mountJob{Settings: s, Dir: dir, Access: defaultAccess(), Service: service.Settings{Log: service.LogSettings{Level: service.DefaultLogLevel}}})
 	}
 	return cmd
 }
@@ -87,7 +89,7 @@ func demo(cmd *cobra.Command, job mountJob) error {
 	orders := shortPath(job.Dir) + "/db/orders"
 	suggest(w, "See a table and its current files", "ls", "-l", orders, orders+"/current/")
 	suggest(w, "Query it with anything that reads Parquet; deletes are already applied",
-		"duckdb", "-c", "SELECT region, count(*), sum(amount) FROM "+parquetGlob(orders+"/current")+" GROUP BY region")
+		"duckdb", "-c", "SELECT region, count(*), sum(amount) FROM "+duckdb.ParquetFiles(orders+"/current")+" GROUP BY region")
 	suggest(w, "Or print rows with nothing else installed", os.Args[0], "rows", warehouse, "db/orders", "--limit", "5")
 	suggest(w, "Filter by path; the directory holds only the matching rows", "ls", orders+"/"+demoFilter)
 	suggestHistory(w, warehouse)
@@ -114,6 +116,7 @@ func demoWithoutFUSE(cmd *cobra.Command, s command.Settings) error {
 		suggest(w, "Print rows; deletes are already applied", os.Args[0], "rows", s.Source, "db/orders", "--limit", "5")
 		suggest(w, "Filter by path", os.Args[0], "rows", s.Source, "db/orders/"+demoFilter)
 		suggestHistory(w, s.Source)
+		suggest(w, "Serve it to DuckDB, pandas and Polars, as an S3 bucket", os.Args[0], "serve", s.Source)
 		return nil
 	})
 }
@@ -135,11 +138,6 @@ func shellCommand(words ...string) string {
 	return strings.Join(quoted, " ")
 }
 
-// parquetGlob is the SQL string for the Parquet files of a directory.
-func parquetGlob(dir string) string {
-	return "'" + strings.NewReplacer("'", "''", "[", "[[]", "*", "[*]", "?", "[?]").Replace(dir) + "/*.parquet'"
-}
-
 // shortPath spells a path below the working directory as ./path.
 func shortPath(path string) string {
 	if wd, err := command.ResolvePath("."); err == nil {
@@ -153,7 +151,7 @@ func shortPath(path string) string {
 // unpackSample returns a directory that holds the sample warehouse. Its name
 // follows its content, so another version of bergfs leaves it alone.
 func unpackSample() (string, error) {
-	state, err := stateDir()
+	state, err := service.StateDir()
 	if err != nil {
 		return "", err
 	}

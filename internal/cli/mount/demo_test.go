@@ -27,7 +27,7 @@ func TestDemoWithoutFUSE(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, want := range []string{"\nevents\norders\n", "\nsnapshots\n", ".parquet\n", " rows "} {
+	for _, want := range []string{"\nevents\norders\n", "\nsnapshots\n", ".parquet\n", " rows ", " serve " + warehouse} {
 		if !strings.Contains(out.String(), want) {
 			t.Errorf("%q is not in:\n%s", want, &out)
 		}

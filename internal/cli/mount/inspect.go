@@ -1,14 +1,20 @@
 package mount
 
 import (
+	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
+	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/bergfs/bergfs/fusefs"
 	"github.com/bergfs/bergfs/internal/cli/command"
 	"github.com/bergfs/bergfs/internal/cli/command/mounttable"
+	"github.com/bergfs/bergfs/internal/cli/serve/client"
+	"github.com/bergfs/bergfs/internal/cli/serve/registry"
 	"github.com/bergfs/bergfs/snapshotfs"
 )
 
@@ -21,9 +27,10 @@ const (
 	stateUnreadable mountState = "unreadable"   // usually another user's
 )
 
-// A statusReport is what can be learned about a mount from outside.
+// A statusReport is what can be learned about a mount or a server from outside.
 type statusReport struct {
-	Dir     string     `json:"mount_point"`
+	Dir     string     `json:"mount_point,omitempty"`
+	URL     string     `json:"url,omitempty"`
 	Source  string     `json:"source"`
 	State   mountState `json:"state"`
 	Problem string     `json:"problem,omitempty"` // why it is not serving
@@ -49,4 +56,44 @@ func inspect(m mounttable.Mount) statusReport {
 		r.State, r.Problem = stateUnreadable, err.Error()
 	}
 	return r
+}
+
+// inspectServers reports on the servers that this user runs on this machine.
+func inspectServers() (reports []statusReport) {
+	for _, e := range registry.List() {
+		r := statusReport{URL: e.URL}
+		switch {
+		case errors.Is(e.Err, os.ErrDeadlineExceeded):
+			r.State, r.Problem = stateStuck, "process "+e.PID+" is stopped or overloaded"
+		case e.Err != nil || e.Status == nil:
+			r.State, r.Problem = stateUnreadable, fmt.Sprintf("process %s gives no status (%v)", e.PID, e.Err)
+		default:
+			r.State, r.Source, r.Status = stateServing, e.Status.Source, e.Status
+		}
+		reports = append(reports, r)
+	}
+	return reports
+}
+
+// inspectServer reports on the server at a URL. Only one that inspectServers does not find needs its keys.
+func inspectServer(ctx context.Context, typed string) (statusReport, error) {
+	server, _, err := client.ParseURL(typed)
+	if err != nil {
+		return statusReport{}, err
+	}
+	spellings := []string{server.String(), strings.Replace(server.String(), "//localhost:", "//127.0.0.1:", 1)}
+	for _, r := range inspectServers() {
+		if slices.Contains(spellings, r.URL) {
+			return r, nil
+		}
+	}
+	c, err := client.New(server)
+	if err != nil {
+		return statusReport{}, fmt.Errorf("no server of yours on this machine has that URL, and %w", err)
+	}
+	status, err := c.Status(ctx)
+	if err != nil {
+		return statusReport{}, err
+	}
+	return statusReport{URL: server.String(), Source: status.Source, State: stateServing, Status: status}, nil
 }

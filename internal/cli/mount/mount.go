@@ -17,7 +17,7 @@ import (
 	"github.com/bergfs/bergfs/internal/cli/command"
 	"github.com/bergfs/bergfs/internal/cli/command/output"
 	"github.com/bergfs/bergfs/internal/cli/mount/daemon"
-	"github.com/bergfs/bergfs/internal/cli/mount/monitor"
+	"github.com/bergfs/bergfs/internal/cli/service"
 )
 
 // A mountJob is what the serving process needs to know.
@@ -25,8 +25,7 @@ type mountJob struct {
 	Settings command.Settings
 	Dir      string // resolved
 	Access   access
-	Log      logSettings
-	Metrics  address
+	Service  service.Settings
 }
 
 // Command returns `bergfs mount`.
@@ -55,8 +54,7 @@ command returns once DIR is usable, and a background process serves it until
 	flags := command.AddTreeFlags(cmd)
 	job := mountJob{Access: defaultAccess()}
 	job.Access.addFlags(cmd)
-	job.Log.addFlags(cmd)
-	cmd.Flags().Var(&job.Metrics, "metrics-address", "serve Prometheus metrics and pprof there; a bare PORT is on loopback")
+	job.Service.AddFlags(cmd)
 	foreground := cmd.Flags().BoolP("foreground", "f", false, "stay in the foreground and log to standard error; Ctrl-C unmounts")
 	options := cmd.Flags().StringArrayP("options", "o", nil, "set flags as /etc/fstab does, with a `LIST` such as allow_other,memory=2G")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -109,7 +107,7 @@ func (job mountJob) runInBackground(cmd *cobra.Command) error {
 }
 
 func (job mountJob) runInForeground(cmd *cobra.Command) error {
-	supervisor, err := daemon.FindSupervisor()
+	supervisor, err := service.FindSupervisor()
 	if err != nil {
 		return err
 	}
@@ -123,28 +121,15 @@ func (job mountJob) runInForeground(cmd *cobra.Command) error {
 		return err
 	}
 	source := job.Settings.PublicSource() // before the working directory changes
-	logger := job.Log.logger(io.MultiWriter(log, cmd.ErrOrStderr()))
+	logger := job.Service.Log.Logger(io.MultiWriter(log, cmd.ErrOrStderr()))
 	err = job.serve(cmd.Context(), logger, func([]string) {
 		release()
 		if err := supervisor.Ready(); err != nil {
 			logger.Warn("cannot report readiness", "error", err)
 		}
-		if !job.Log.JSON && supervisor == (daemon.Supervisor{}) { // a person is reading
+		if !job.Service.Log.JSON && supervisor == (service.Supervisor{}) { // a person is reading
 			output.Notef(cmd.ErrOrStderr(), "%s is mounted at %s; Ctrl-C unmounts it", source, job.Dir)
 		}
 	})
 	return errors.Join(err, log.Finish())
-}
-
-// address is a flag such as 9464 or 0.0.0.0:9464.
-type address string
-
-func (a *address) Type() string { return "[HOST:]PORT" }
-
-func (a *address) String() string { return string(*a) }
-
-func (a *address) Set(text string) error {
-	parsed, err := monitor.ParseAddress(text)
-	*a = address(parsed)
-	return err
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/bergfs/bergfs/internal/catalog/source"
 	"github.com/bergfs/bergfs/internal/cli/command/mounttable"
 	"github.com/bergfs/bergfs/internal/cli/command/output"
+	"github.com/bergfs/bergfs/internal/cli/service"
 )
 
 // claimMountPoint vets the mount point before any slow work, and keeps other
@@ -43,7 +44,7 @@ func (job mountJob) claimMountPoint(notices io.Writer) (release func(), err erro
 	// Where directories cannot be locked, as on NFS, go on without.
 	_ = syscall.Flock(int(dir.Fd()), syscall.LOCK_EX)
 	if err = checkNotMounted(job.Dir, notices); err == nil { // again: we may have waited
-		err = checkUsable(dir)
+		err = job.checkUsable(dir)
 	}
 	if err != nil {
 		release()
@@ -58,7 +59,7 @@ func (job mountJob) claimMountPoint(notices io.Writer) (release func(), err erro
 // checkOverlap refuses a mount that would hide, or read, its own files.
 func (job mountJob) checkOverlap() error {
 	type usedPath struct{ what, path string }
-	used := []usedPath{{"log directory", stateDirs()[0]}}
+	used := []usedPath{{"log directory", service.StateDirs()[0]}}
 	if dir := job.Settings.CacheDir; dir != "" {
 		used = append(used, usedPath{"cache directory", dir})
 	} else if dir, err := os.UserCacheDir(); err == nil {
@@ -110,7 +111,7 @@ func checkNotMounted(dir string, notices io.Writer) error {
 	return nil
 }
 
-func checkUsable(dir *os.File) error {
+func (job mountJob) checkUsable(dir *os.File) error {
 	names, err := dir.Readdirnames(1)
 	if len(names) > 0 {
 		return fault.Errorf("mount point %s is not empty (it holds %s)", dir.Name(), names[0]).
@@ -120,13 +121,19 @@ func checkUsable(dir *os.File) error {
 		return fmt.Errorf("mount point: %w", err)
 	}
 	if err := fusefs.Available(); err != nil {
-		return fmt.Errorf("%w (`bergfs ls`, `cat` and `rows` work without it)", err)
+		return pointToServe(err, job.Settings.PublicSource())
 	}
 	// fusermount3 insists on this.
 	if errors.Is(unix.Access(dir.Name(), unix.W_OK), fs.ErrPermission) {
 		return fault.Errorf("you may not write to the mount point %s", dir.Name()).WithRemedy("choose an empty directory of your own")
 	}
 	return nil
+}
+
+// pointToServe adds the way around a refusal to mount, which may be the only one
+// for a user who cannot change the machine or the container.
+func pointToServe(err error, source string) error {
+	return fault.Wrap(err).WithRemedy("`bergfs serve %s` shows the same tables without FUSE", terminal.Quote(source))
 }
 
 // mountAt returns the topmost mount at dir, or the zero Mount.

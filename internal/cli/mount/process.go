@@ -4,32 +4,22 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"net"
 	"os"
-	"os/signal"
 	"runtime"
-	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/bergfs/bergfs"
 	"github.com/bergfs/bergfs/fusefs"
-	"github.com/bergfs/bergfs/internal/base/fault"
 	"github.com/bergfs/bergfs/internal/base/parallel"
 	"github.com/bergfs/bergfs/internal/cli/command"
 	"github.com/bergfs/bergfs/internal/cli/mount/daemon"
-	"github.com/bergfs/bergfs/internal/cli/mount/monitor"
+	"github.com/bergfs/bergfs/internal/cli/service"
 )
 
-const (
-	// finishTimeout is how long busy readers may delay a stop. It is under
-	// the 30 seconds after which Kubernetes kills.
-	finishTimeout = 20 * time.Second
-
-	// drainTimeout is how long a mount that is removed in use goes on answering.
-	drainTimeout = time.Second
-)
+// drainTimeout is how long a mount that is removed in use goes on answering.
+const drainTimeout = time.Second
 
 // The kernel may remember an inode for each memoryPerInode bytes of --memory.
 const (
@@ -56,7 +46,7 @@ func DaemonCommand() *cobra.Command {
 			}
 			log, err := openLog(job.Dir)
 			if err == nil {
-				err = job.serve(ctx, job.Log.logger(log), parent.Ready)
+				err = job.serve(ctx, job.Service.Log.Logger(log), parent.Ready)
 			}
 			if err == nil {
 				return log.Finish()
@@ -84,37 +74,13 @@ func addSpareProcs() (undo func()) {
 // serve mounts the tree, calls ready, and returns when the mount has been
 // removed: by someone else, or by itself on a signal or at the end of ctx.
 func (job mountJob) serve(ctx context.Context, log *slog.Logger, ready func(warnings []string)) (err error) {
-	signal.Ignore(syscall.SIGPIPE) // a log reader that quits must not leave a dead mount
-	signals := []os.Signal{syscall.SIGINT, syscall.SIGTERM}
-	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
-		signals = append(signals, syscall.SIGHUP)
-	}
-	ctx, stop := signal.NotifyContext(ctx, signals...)
+	ctx, stop := service.UntilSignal(ctx)
 	defer stop()
-
-	opts, err := job.Settings.Prepare()
+	tree, closeTree, err := job.Service.Open(ctx, job.Settings, log)
 	if err != nil {
 		return err
 	}
-	opts.Logger = log
-	var metrics net.Listener
-	if job.Metrics != "" { // before any slow work
-		if metrics, err = net.Listen("tcp", string(job.Metrics)); err != nil {
-			return fault.Errorf("--metrics-address: %w", err).WithRemedy("choose a free port of this machine")
-		}
-		defer metrics.Close()
-		opts.MetricsURL = "http://" + metrics.Addr().String() + "/metrics"
-	}
-
-	lake, err := bergfs.Open(ctx, job.Settings.Source, opts)
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, lake.Close()) }()
-	tree := lake.Tree()
-	if metrics != nil {
-		defer monitor.Serve(metrics, tree.Status, log)()
-	}
+	defer func() { err = errors.Join(err, closeTree()) }()
 	source := job.Settings.PublicSource()
 	if err := leaveWorkingDir(); err != nil {
 		return err
@@ -127,7 +93,7 @@ func (job mountJob) serve(ctx context.Context, log *slog.Logger, ready func(warn
 		Inodes: max(minInodes, int(job.Settings.Memory/memoryPerInode)),
 	})
 	if err != nil {
-		return err
+		return pointToServe(err, source)
 	}
 	defer addSpareProcs()()
 	ours, err := mountAt(job.Dir)
@@ -144,10 +110,8 @@ func (job mountJob) serve(ctx context.Context, log *slog.Logger, ready func(warn
 	case <-ctx.Done():
 		log.Info("stopping", "dir", job.Dir, "cause", context.Cause(ctx))
 	}
-	finishing, cancel := context.WithTimeout(requests, finishTimeout)
+	finishing, cancel := service.Finishing(ctx)
 	defer cancel()
-	finishing, stopAgain := signal.NotifyContext(finishing, signals...) // a second signal ends the wait
-	defer stopAgain()
 	server.WaitIdle(finishing)
 
 	// After a lazy unmount, what is mounted there may be someone else's.

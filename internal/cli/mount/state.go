@@ -5,58 +5,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"syscall"
 
-	"github.com/bergfs/bergfs/internal/base/fault"
-	"github.com/bergfs/bergfs/internal/cli/command/mounttable"
 	"github.com/bergfs/bergfs/internal/cli/mount/daemon"
+	"github.com/bergfs/bergfs/internal/cli/service"
 )
-
-// stateDirs are the directories for logs and for the demo's tables, best first. The
-// last is for users without a writable home, as in many containers.
-func stateDirs() []string {
-	var dirs []string
-	if dir := os.Getenv("XDG_STATE_HOME"); filepath.IsAbs(dir) {
-		dirs = append(dirs, filepath.Join(dir, "bergfs"))
-	} else if home, err := os.UserHomeDir(); err == nil {
-		dirs = append(dirs, filepath.Join(home, ".local", "state", "bergfs"))
-	}
-	return append(dirs, filepath.Join(os.TempDir(), fmt.Sprintf("bergfs-%d", os.Geteuid())))
-}
-
-// stateDir returns the first of stateDirs that this user has or can make.
-func stateDir() (string, error) {
-	var err error
-	for _, dir := range stateDirs() {
-		if err = makeOwnDir(dir); err == nil {
-			return mounttable.Resolve(dir)
-		}
-	}
-	return "", fault.Errorf("no place for the log: %w", err).WithRemedy("set XDG_STATE_HOME to a directory of yours")
-}
-
-func makeOwnDir(dir string) error {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return err
-	}
-	info, err := os.Lstat(dir)
-	if err != nil {
-		return err
-	}
-	if !isOwn(info) {
-		return fmt.Errorf("%s belongs to another user", dir)
-	}
-	const writable = 2 // W_OK
-	if err := syscall.Access(dir, writable); err != nil {
-		return fmt.Errorf("%s: %w", dir, err)
-	}
-	return nil
-}
-
-func isOwn(info os.FileInfo) bool {
-	st, ok := info.Sys().(*syscall.Stat_t)
-	return ok && int(st.Uid) == os.Geteuid()
-}
 
 // logName follows from the mount point alone, so that the log of a mount
 // can still be found after its process has died.
@@ -66,7 +18,7 @@ func logName(mountPoint string) string {
 }
 
 func openLog(mountPoint string) (*daemon.Log, error) {
-	dir, err := stateDir()
+	dir, err := service.StateDir()
 	if err != nil {
 		return nil, err
 	}
@@ -75,7 +27,7 @@ func openLog(mountPoint string) (*daemon.Log, error) {
 
 // findLog returns the log of a mount, or "" if this user has none for it.
 func findLog(mountPoint string) string {
-	for _, dir := range stateDirs() {
+	for _, dir := range service.StateDirs() {
 		path := filepath.Join(dir, logName(mountPoint))
 		if _, err := os.Stat(path); err == nil {
 			return path

@@ -1,6 +1,8 @@
 package mount
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"io"
 	"sync"
@@ -12,38 +14,50 @@ import (
 	"github.com/bergfs/bergfs/internal/cli/command"
 	"github.com/bergfs/bergfs/internal/cli/command/output"
 	"github.com/bergfs/bergfs/snapshotfs"
+	"github.com/bergfs/bergfs/storage"
 )
 
 // StatusCommand returns `bergfs status`.
 func StatusCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "status [DIR]",
-		Short: "Show mounts, and explain their recent errors",
+		Use:   "status [DIR|URL]",
+		Short: "Show mounts and servers, and explain their recent errors",
 		Long: `Show the source, cache, traffic and recent errors of the mount that holds DIR,
-or of every mount. When a program gets "Input/output error" from a mount, this
-gives the cause and the remedy.`,
+of the server at URL, or of every mount and every server of yours. When a program
+gets "Input/output error" from a mount, this gives the cause and the remedy.`,
 		Example: `  bergfs status
   bergfs status /mnt/lake/db/orders
-  bergfs status /mnt/lake --json | jq .errors`,
-		Args:              command.Positional("[DIR]"),
+  bergfs status /mnt/lake --json | jq .errors
+  bergfs status http://127.0.0.1:9000`,
+		Args:              command.Positional("[DIR|URL]"),
 		ValidArgsFunction: completeMounts,
 	}
-	asJSON := cmd.Flags().Bool("json", false, "print JSON: an object for DIR, or else an array")
+	asJSON := cmd.Flags().Bool("json", false, "print JSON: an object for DIR or URL, or else an array")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if len(args) == 0 {
 			return statusOfAll(cmd.OutOrStdout(), *asJSON)
 		}
-		return statusOf(cmd.OutOrStdout(), args[0], *asJSON)
+		return statusOf(cmd.Context(), cmd.OutOrStdout(), args[0], *asJSON)
 	}
 	return cmd
 }
 
-func statusOf(w io.Writer, path string, asJSON bool) error {
-	_, m, err := command.FindMount(path)
+func inspectTyped(ctx context.Context, typed string) (statusReport, error) {
+	if _, isPath := storage.LocalPath(typed); !isPath {
+		return inspectServer(ctx, typed)
+	}
+	_, m, err := command.FindMount(typed)
+	if err != nil {
+		return statusReport{}, err
+	}
+	return inspect(m), nil
+}
+
+func statusOf(ctx context.Context, w io.Writer, typed string, asJSON bool) error {
+	report, err := inspectTyped(ctx, typed)
 	if err != nil {
 		return err
 	}
-	report := inspect(m)
 	if !asJSON {
 		report.print(w)
 	} else if err := output.JSON(w, report); err != nil {
@@ -65,13 +79,15 @@ func statusOfAll(w io.Writer, asJSON bool) error {
 	for i, m := range mounts {
 		wg.Go(func() { reports[i] = inspect(m) })
 	}
+	servers := inspectServers()
 	wg.Wait()
+	reports = append(reports, servers...)
 
 	if asJSON {
 		return output.JSON(w, reports)
 	}
 	if len(reports) == 0 {
-		output.Linef(w, "Nothing is mounted. Try `bergfs demo`, or `bergfs mount SOURCE DIR`.")
+		output.Linef(w, "Nothing is mounted or served. Try `bergfs demo`, `bergfs mount SOURCE DIR` or `bergfs serve SOURCE`.")
 	}
 	for i, report := range reports {
 		if i > 0 {
@@ -86,8 +102,10 @@ func (r statusReport) print(w io.Writer) {
 	field := func(name, format string, args ...any) {
 		output.Linef(w, "  %-9s %s", name, fmt.Sprintf(format, args...))
 	}
-	output.Linef(w, "%s", r.Dir)
-	field("source", "%s", r.Source)
+	output.Linef(w, "%s", cmp.Or(r.Dir, r.URL, "a server"))
+	if r.Source != "" {
+		field("source", "%s", r.Source)
+	}
 	if r.Status == nil {
 		field("state", "%s: %s", r.State, r.Problem)
 	} else {

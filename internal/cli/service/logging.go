@@ -1,4 +1,4 @@
-package mount
+package service
 
 import (
 	"io"
@@ -12,22 +12,23 @@ import (
 	"github.com/bergfs/bergfs/internal/cli/command/output"
 )
 
-// logSettings say what a mount logs, and how.
-type logSettings struct {
+// LogSettings say what a service logs, and how.
+type LogSettings struct {
 	Level slog.Level
 	JSON  bool
 }
 
-// defaultLogLevel leaves the log of a healthy mount empty.
-const defaultLogLevel = slog.LevelWarn
+// DefaultLogLevel leaves the log of a healthy service empty.
+const DefaultLogLevel = slog.LevelWarn
 
-func (s *logSettings) addFlags(cmd *cobra.Command) {
-	command.AddChoice(cmd, &s.Level, "log-level", strings.ToLower(defaultLogLevel.String()), "the least severe records to log",
+func (s *LogSettings) addFlags(cmd *cobra.Command) {
+	command.AddChoice(cmd, &s.Level, "log-level", strings.ToLower(DefaultLogLevel.String()), "the least severe records to log",
 		map[string]slog.Level{"debug": slog.LevelDebug, "info": slog.LevelInfo, "warn": slog.LevelWarn, "error": slog.LevelError})
 	command.AddChoice(cmd, &s.JSON, "log-format", "text", "how to write each line of the log", map[string]bool{"text": false, "json": true})
 }
 
-func (s logSettings) logger(w io.Writer) *slog.Logger {
+// Logger returns a logger that writes to w.
+func (s LogSettings) Logger(w io.Writer) *slog.Logger {
 	opts := &slog.HandlerOptions{Level: s.Level, ReplaceAttr: redactAttr}
 	if s.JSON {
 		return slog.New(slog.NewJSONHandler(escapingWriter{w}, opts))

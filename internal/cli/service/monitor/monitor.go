@@ -1,4 +1,4 @@
-// Package monitor serves a mount's metrics and profiles over HTTP.
+// Package monitor serves a service's metrics and profiles over HTTP.
 //
 // Whoever can reach the address may read them, so they hold only counts and
 // the names of bergfs's own functions: no path, argument or value from memory.

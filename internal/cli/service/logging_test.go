@@ -1,4 +1,4 @@
-package mount
+package service
 
 import (
 	"encoding/json"
@@ -13,7 +13,7 @@ func TestLogIsInertAndHoldsNoSecret(t *testing.T) {
 	for _, asJSON := range []bool{false, true} {
 		for _, text := range []string{"\x1b[2J", "a\nlevel=ERROR", "\r", "\x7f", "\u009b2J", "\u202e", "\u2028", "\x9b"} {
 			var out strings.Builder
-			logSettings{JSON: asJSON}.logger(&out).Warn(text, "path", text,
+			LogSettings{JSON: asJSON}.Logger(&out).Warn(text, "path", text,
 				"error", errors.New(text+" https://me:hunter2@host/a?sig=hunter2"))
 			line := strings.TrimSuffix(out.String(), "\n")
 			if !strings.Contains(line, "host/a") || terminal.Escape(line) != line || strings.Contains(line, "hunter2") {

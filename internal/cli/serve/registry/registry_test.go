@@ -1,0 +1,36 @@
+package registry
+
+import (
+	"net"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/bergfs/bergfs/internal/cli/service"
+	"github.com/bergfs/bergfs/snapshotfs"
+)
+
+func TestListsOnlyRunningServers(t *testing.T) {
+	t.Setenv("TMPDIR", t.TempDir())
+	t.Setenv("XDG_STATE_HOME", filepath.Join(os.TempDir(), strings.Repeat("too long for a socket", 6)))
+	remove, err := Add("http://127.0.0.1:1", func() snapshotfs.Status { return snapshotfs.Status{Source: "prod"} })
+	if err != nil {
+		t.Fatal(err)
+	}
+	killed := filepath.Join(service.StateDirs()[1], socketPrefix()+"0"+socketSuffix)
+	l, err := net.ListenUnix("unix", &net.UnixAddr{Name: killed})
+	if err != nil {
+		t.Fatal(err)
+	}
+	l.SetUnlinkOnClose(false)
+	l.Close()
+
+	if got := List(); len(got) != 1 || got[0].Err != nil || got[0].URL != "http://127.0.0.1:1" || got[0].Status.Source != "prod" {
+		t.Errorf("listed %+v", got)
+	}
+	remove()
+	if left, err := os.ReadDir(filepath.Dir(killed)); err != nil || len(left) > 0 {
+		t.Errorf("left %v, %v", left, err)
+	}
+}
