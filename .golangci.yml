@@ -165,9 +165,9 @@ linters:
           deny:
             - { pkg: github.com/hanwen/go-fuse, desc: only fusefs knows the kernel }
         arrow:
-          files: [$all, "!$test", "!${config-path}/{tools,internal/resolve/rewrite}/**"]
+          files: [$all, "!$test", "!${config-path}/{tools,internal/resolve/rewrite,internal/resolve/arrowipc}/**"]
           deny:
-            - { pkg: github.com/apache/arrow-go, desc: only rewrite uses Arrow's writer }
+            - { pkg: github.com/apache/arrow-go, desc: only rewrite and arrowipc use Arrow's writers }
         peer:
           files: [$all, "!${config-path}/tools/**"]
           deny:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from harness import REPO
 
-from bench import changes, convert, explorer, filters, listing, memory, packed, read, s3, scale, serve, upserts
+from bench import changes, convert, explorer, filters, listing, memory, packed, read, rows, s3, scale, serve, upserts
 from bench.measure import Setup
 from bench.warehouse import Sizes, Warehouse
 
@@ -19,6 +19,7 @@ SECTIONS = {
     "changes": changes.run,
     "upserts": upserts.run,
     "convert": convert.run,
+    "rows": rows.run,
     "s3": s3.run,
     "serve": serve.run,
     "packed": packed.run,

@@ -90,16 +90,9 @@ func (f *packFile) Open(ctx context.Context) (storage.Object, error) {
 }
 
 func (f *packFile) Rows(ctx context.Context) (*iceberg.Schema, iter.Seq2[[]any, error], error) {
-	if err := f.dir.checkAccess(ctx); err != nil {
+	s, err := f.Selection(ctx)
+	if err != nil {
 		return nil, nil, err
 	}
-	p, err := f.pack(ctx)
-	if err != nil {
-		return nil, nil, f.dir.fail(ctx, err)
-	}
-	tasks := make([]iceberg.Task, len(p.Members))
-	for i, m := range p.Members {
-		tasks[i] = m.Task
-	}
-	return f.dir.rows.Schema(), f.dir.readRows(ctx, tasks, false), nil
+	return f.dir.rows.Schema(), f.dir.readRows(ctx, s.Tasks, false), nil
 }

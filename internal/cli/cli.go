@@ -5,8 +5,8 @@
 //	mount     mount, unmount, status, warm and demo
 //	serve     serve, and how other commands reach a server
 //	service   what mount and serve share: the log, metrics and signals
-//	browse    ls, cat, rows, export and explore
-//	log, diff, check, cache, views   the commands of those names
+//	browse    ls, cat, rows and explore
+//	log, diff, export, check, cache, views   the commands of those names
 //	manpage   the man pages, made from the commands' help
 //
 // To add a command, write a function that returns its [cobra.Command], in a folder

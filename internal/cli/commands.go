@@ -8,6 +8,7 @@ import (
 	"github.com/bergfs/bergfs/internal/cli/cache"
 	"github.com/bergfs/bergfs/internal/cli/check"
 	"github.com/bergfs/bergfs/internal/cli/diff"
+	"github.com/bergfs/bergfs/internal/cli/export"
 	"github.com/bergfs/bergfs/internal/cli/log"
 	"github.com/bergfs/bergfs/internal/cli/mount"
 	"github.com/bergfs/bergfs/internal/cli/serve"
@@ -64,7 +65,7 @@ Each table is a directory:
 		diff.Command(),
 		browse.ExploreCommand(),
 		check.Command(),
-		browse.ExportCommand(),
+		export.Command(),
 		cache.Command(),
 	)
 	root.AddCommand(mount.DaemonCommand(), manualCommand()) // hidden

@@ -1,5 +1,5 @@
 // Package browse has the commands that read the tree without a mount: ls, cat,
-// rows, export and explore.
+// rows and explore.
 package browse
 
 import (
@@ -15,17 +15,14 @@ func takesPath(cmd *cobra.Command, use func(lookup.Target) error) *cobra.Command
 	flags := command.AddTreeFlags(cmd)
 	cmd.Args = command.Positional("SOURCE", "[PATH]")
 	cmd.ValidArgsFunction = command.CompleteTreePath(flags)
-	cmd.RunE = func(cmd *cobra.Command, args []string) error { return withTarget(cmd, flags, args, use) }
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		return flags.WithTree(args[0], func(tree *snapshotfs.Tree) error {
+			t, err := lookup.Path(cmd.Context(), tree, command.OptionalArg(args, 1))
+			if err != nil {
+				return err
+			}
+			return use(t)
+		})
+	}
 	return cmd
-}
-
-// withTarget calls use with what the first two arguments, SOURCE and PATH, name.
-func withTarget(cmd *cobra.Command, flags *command.SourceFlags, args []string, use func(lookup.Target) error) error {
-	return flags.WithTree(args[0], func(tree *snapshotfs.Tree) error {
-		t, err := lookup.Path(cmd.Context(), tree, command.OptionalArg(args, 1))
-		if err != nil {
-			return err
-		}
-		return use(t)
-	})
 }

@@ -4,41 +4,47 @@ import (
 	"errors"
 	"io"
 	"iter"
-	"math"
 	"strconv"
 
 	"github.com/spf13/cobra"
 
 	"github.com/bergfs/bergfs/iceberg"
 	"github.com/bergfs/bergfs/internal/cli/command/rowfmt"
+	"github.com/bergfs/bergfs/internal/table"
 )
 
 // A RowFormat makes the writer for one value of --format.
-type RowFormat = func(io.Writer, []iceberg.Field) rowfmt.Writer
+type RowFormat = func(io.Writer, []iceberg.Field) *rowfmt.Writer
 
 // AddRowFormat defines --format and --escape-formulas. The default, --format table,
 // stands for the given format. Call the result once the flags are parsed.
-func AddRowFormat(cmd *cobra.Command, table RowFormat) func() (RowFormat, error) {
+func AddRowFormat(cmd *cobra.Command, aligned RowFormat) func() (RowFormat, error) {
 	var format RowFormat
 	AddChoice(cmd, &format, "format", "table", "how to print the rows",
-		map[string]RowFormat{"table": table, "csv": rowfmt.CSV, "jsonl": rowfmt.JSONLines})
-	escape := cmd.Flags().Bool("escape-formulas", false, "in CSV, keep what a spreadsheet would run as text")
+		map[string]RowFormat{"table": aligned, "csv": rowfmt.CSV, "jsonl": rowfmt.JSONLines})
+	escape := addEscapeFormulas(cmd)
 	return func() (RowFormat, error) {
 		switch {
 		case !*escape:
 			return format, nil
 		case cmd.Flag("format").Value.String() != "csv":
-			return nil, Usagef("--escape-formulas needs --format csv")
+			return nil, errEscapeNeedsCSV()
 		}
 		return rowfmt.SpreadsheetCSV, nil
 	}
 }
 
+func addEscapeFormulas(cmd *cobra.Command) *bool {
+	return cmd.Flags().Bool("escape-formulas", false, "in CSV, keep what a spreadsheet would run as text")
+}
+
+func errEscapeNeedsCSV() error { return Usagef("--escape-formulas needs --format csv") }
+
 // RowLimit is a flag for a count that is unlimited by default.
 type RowLimit uint64
 
 // NoLimit is the [RowLimit] that lets every row through.
-const NoLimit = math.MaxUint64
+const NoLimit = table.NoLimit
 
 func (n *RowLimit) Type() string { return "N" }
 
@@ -60,7 +66,7 @@ func (n *RowLimit) Set(text string) error {
 
 // PrintRows writes rows up to the limit. It reads no further, so damage beyond
 // the limit does not fail it.
-func PrintRows(w rowfmt.Writer, rows iter.Seq2[[]any, error], limit RowLimit) error {
+func PrintRows(w *rowfmt.Writer, rows iter.Seq2[[]any, error], limit RowLimit) error {
 	if limit == 0 {
 		return w.Flush()
 	}

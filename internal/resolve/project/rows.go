@@ -61,7 +61,7 @@ func (a assembler) value(ctx context.Context, f *field) (any, error) {
 	case !n.Group:
 		first.entry++
 		first.value++
-		return decode(&n.Element, &first.batch.Values, first.value-1), nil
+		return Decode(&n.Element, &first.batch.Values, first.value-1), nil
 	case kind == iceberg.Struct:
 		return a.values(ctx, f.children)
 	case kind == iceberg.Variant:

@@ -51,7 +51,7 @@ func (c *Column) Range(g *parquet.RowGroup) (r iceberg.Range) {
 	}
 	floating := c.Leaf.Physical == parquet.Float || c.Leaf.Physical == parquet.Double
 	if !floating || !math.IsNaN(bounds.Float(0)+bounds.Float(1)) {
-		r.Lower, r.Upper = decode(&c.Leaf.Element, bounds, 0), decode(&c.Leaf.Element, bounds, 1)
+		r.Lower, r.Upper = Decode(&c.Leaf.Element, bounds, 0), Decode(&c.Leaf.Element, bounds, 1)
 	}
 	return r
 }
@@ -64,7 +64,7 @@ func (c *Column) fillRange() (r iceberg.Range) {
 	}
 	r.NoNulls = c.Fill.def == 0 // no struct around it can be null
 	if !c.Leaf.IsSpatial() {
-		r.Lower = decode(&c.Leaf.Element, values, 0)
+		r.Lower = Decode(&c.Leaf.Element, values, 0)
 		r.Upper = r.Lower
 	}
 	return r

@@ -42,8 +42,8 @@ func Encode(e *parquet.Element, value any) []byte {
 	panic(fmt.Sprintf("%T is not a primitive Iceberg value", value))
 }
 
-// decode is the reverse of Encode, for value i of v.
-func decode(e *parquet.Element, v *parquet.Values, i int) any {
+// Decode is the reverse of Encode, for value i of v.
+func Decode(e *parquet.Element, v *parquet.Values, i int) any {
 	switch raw := v.At(i); {
 	case e.Logical == parquet.Decimal && e.Physical == parquet.FixedLenByteArray:
 		return intmath.Signed(raw)

@@ -54,9 +54,9 @@ func Convert(ctx context.Context, w io.Writer, rows Stream) (err error) {
 	go func() {
 		defer close(written)
 		writeErr = writeFile(w, schema, func(out *file.Writer) error {
-			groups := groupWriter{out: out}
+			groups := groupWriter{out: out, maxBytes: groupBytes, maxPlainBytes: groupPlainBytes}
 			for p := range full {
-				if err := groups.write(p); err != nil {
+				if err := groups.write(p.batches, p.bytes); err != nil {
 					return err
 				}
 				empty <- p
@@ -119,27 +119,30 @@ func (p *batchCopy) fill(batches []parquet.Batch) {
 
 // A groupWriter appends batches to a row group, and starts another when that is full.
 type groupWriter struct {
-	out        *file.Writer
+	out           *file.Writer
+	maxBytes      int64
+	maxPlainBytes int
+
 	group      file.BufferedRowGroupWriter
 	plainBytes int
 	batch      batchWriter
 }
 
-func (w *groupWriter) write(p *batchCopy) (err error) {
-	if p.bytes == 0 {
+func (w *groupWriter) write(batches []parquet.Batch, plainBytes int) (err error) {
+	if plainBytes == 0 {
 		return nil
 	}
-	if w.group == nil || w.plainBytes >= groupPlainBytes || w.group.TotalBytesWritten() >= groupBytes {
+	if w.group == nil || w.plainBytes >= w.maxPlainBytes || w.group.TotalBytesWritten() >= w.maxBytes {
 		if w.group, err = w.out.AppendBufferedRowGroupChecked(); err != nil {
 			return err
 		}
 		w.plainBytes = 0
 	}
-	w.plainBytes += p.bytes
-	for i := range p.batches {
+	w.plainBytes += plainBytes
+	for i := range batches {
 		chunk, err := w.group.Column(i)
 		if err == nil {
-			err = w.batch.write(chunk, &p.batches[i])
+			err = w.batch.write(chunk, &batches[i])
 		}
 		if err != nil {
 			return err

@@ -5,111 +5,116 @@ package rowfmt
 import (
 	"bufio"
 	"io"
-	"regexp"
-	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/bergfs/bergfs/iceberg"
-	"github.com/bergfs/bergfs/internal/base/terminal"
+	"github.com/bergfs/bergfs/internal/base/jsonstr"
 )
 
-// A Writer prints rows. It keeps none of the slices that it is given.
-type Writer interface {
-	Write(row []any) error
-	// Flush prints what is still held, which with no rows is the header.
-	Flush() error
+// A Writer prints rows, which come one at a time or through [Writer.WriteBatches].
+type Writer struct {
+	columns []iceberg.Field
+	layout  layout
+	scratch block
+}
+
+// A layout prints in two steps, of which the first is most of the work and may run in parallel.
+type layout interface {
+	// spell adds a row to a block, and changes nothing else.
+	spell(to *block, r row)
+	print(b *block) error
+	flush() error
+}
+
+// A block is the text of some rows.
+type block struct {
+	text  []byte
+	rows  int
+	cells []cell // only for a table
+}
+
+func (b *block) reset() { b.text, b.rows, b.cells = b.text[:0], 0, b.cells[:0] }
+
+// A row spells its values. Each column must be asked once.
+type row interface {
+	// appendText appends what [iceberg.FormatValue] gives, or nothing for a null.
+	appendText(dst []byte, column int) (_ []byte, null bool)
+	// appendJSON appends what [iceberg.AppendJSON] gives.
+	appendJSON(dst []byte, column int) []byte
+}
+
+type boxedRow struct {
+	columns []iceberg.Field
+	values  []any
+}
+
+func (r boxedRow) appendText(dst []byte, column int) ([]byte, bool) {
+	return appendBoxed(dst, r.columns[column].Type, r.values[column])
+}
+
+func (r boxedRow) appendJSON(dst []byte, column int) []byte {
+	return iceberg.AppendJSON(dst, r.columns[column].Type, r.values[column])
+}
+
+func appendBoxed(dst []byte, t iceberg.Type, v any) (_ []byte, null bool) {
+	if v == nil {
+		return dst, true
+	}
+	return append(dst, iceberg.FormatValue(t, v)...), false
+}
+
+// Write prints one row, and does not keep the slice.
+func (w *Writer) Write(values []any) error {
+	w.scratch.reset()
+	w.layout.spell(&w.scratch, boxedRow{w.columns, values})
+	w.scratch.rows++
+	return w.layout.print(&w.scratch)
+}
+
+// Flush prints what is still held, which with no rows is the header.
+func (w *Writer) Flush() error { return w.layout.flush() }
+
+// lines prints blocks as they are.
+type lines struct {
+	out    *bufio.Writer
+	header []byte // nil once printed
+}
+
+func (l *lines) print(b *block) error {
+	_, _ = l.out.Write(l.header) // out keeps the error
+	l.header = nil
+	_, err := l.out.Write(b.text)
+	return err
+}
+
+func (l *lines) flush() error {
+	if err := l.print(&block{}); err != nil {
+		return err
+	}
+	return l.out.Flush()
 }
 
 // JSONLines prints each row as one JSON object.
-func JSONLines(w io.Writer, columns []iceberg.Field) Writer {
-	return &jsonWriter{Writer: bufio.NewWriter(w), row: iceberg.Type{Kind: iceberg.Struct, Fields: columns}}
-}
-
-type jsonWriter struct {
-	*bufio.Writer
-	row iceberg.Type
-}
-
-func (w *jsonWriter) Write(row []any) error {
-	_, err := w.Writer.Write(append(iceberg.AppendJSON(w.AvailableBuffer(), w.row, row), '\n'))
-	return err
-}
-
-// CSV prints a header and the rows. A null is an empty field and an empty
-// string is "", a difference that encoding/csv cannot write. Text is exact,
-// unless w is a terminal.
-func CSV(w io.Writer, columns []iceberg.Field) Writer { return newCSV(w, columns, false) }
-
-// SpreadsheetCSV is like CSV, with an apostrophe before each name or value
-// that a spreadsheet would run as a formula. Negative numbers stay numbers.
-func SpreadsheetCSV(w io.Writer, columns []iceberg.Field) Writer { return newCSV(w, columns, true) }
-
-func newCSV(w io.Writer, columns []iceberg.Field, defuse bool) Writer {
-	c := &csvWriter{Writer: bufio.NewWriter(w), columns: columns, escape: terminal.Is(w), defuse: defuse}
+func JSONLines(w io.Writer, columns []iceberg.Field) *Writer {
+	j := &jsonLayout{lines: lines{out: bufio.NewWriter(w)}}
 	for i, column := range columns {
-		c.separate(i)
-		c.field(column.Name)
-	}
-	c.line = append(c.line, '\n')
-	return c
-}
-
-type csvWriter struct {
-	*bufio.Writer
-	columns []iceberg.Field
-	escape  bool   // control characters
-	defuse  bool   // formulas
-	line    []byte // not yet written
-}
-
-func (w *csvWriter) Write(row []any) error {
-	for i, v := range row {
-		w.separate(i)
-		if v != nil {
-			w.field(iceberg.FormatValue(w.columns[i].Type, v))
+		var key []byte
+		if i > 0 {
+			key = []byte{','}
 		}
+		j.keys = append(j.keys, append(jsonstr.Append(key, column.Name), ':'))
 	}
-	_, err := w.Writer.Write(append(w.line, '\n'))
-	w.line = w.line[:0]
-	return err
+	return &Writer{columns: columns, layout: j}
 }
 
-func (w *csvWriter) Flush() error {
-	if _, err := w.Writer.Write(w.line); err != nil {
-		return err
-	}
-	w.line = w.line[:0]
-	return w.Writer.Flush()
+type jsonLayout struct {
+	lines
+	keys [][]byte // what comes before each value
 }
 
-func (w *csvWriter) separate(column int) {
-	if column > 0 {
-		w.line = append(w.line, ',')
+func (j *jsonLayout) spell(to *block, r row) {
+	text := append(to.text, '{')
+	for i, key := range j.keys {
+		text = r.appendJSON(append(text, key...), i)
 	}
-}
-
-func (w *csvWriter) field(s string) {
-	if w.escape {
-		s = terminal.Escape(s)
-	}
-	if w.defuse && isFormula(s) {
-		s = "'" + s
-	}
-	// Some spreadsheets also start a cell after a bare semicolon or tab.
-	if s == "" || strings.ContainsAny(s, ",\"\r\n") || strings.TrimSpace(s) != s || w.defuse && strings.ContainsAny(s, ";\t") {
-		s = `"` + strings.ReplaceAll(s, `"`, `""`) + `"`
-	}
-	w.line = append(w.line, s...)
-}
-
-var negativeNumber = regexp.MustCompile(`^-\d+(\.\d+)?([eE][-+]?\d+)?$`)
-
-// isFormula looks past what a spreadsheet may trim, and knows the full-width
-// signs that East Asian editions accept.
-func isFormula(s string) bool {
-	first, _ := utf8.DecodeRuneInString(strings.TrimLeftFunc(s, func(r rune) bool {
-		return unicode.IsSpace(r) || !unicode.IsGraphic(r)
-	}))
-	return strings.ContainsRune("=+-@＝＋－＠", first) && !negativeNumber.MatchString(s)
+	to.text = append(text, '}', '\n')
 }

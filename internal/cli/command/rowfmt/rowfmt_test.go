@@ -24,7 +24,7 @@ func TestFormats(t *testing.T) {
 		{nil, "", int32(-1)},
 	}
 	for name, c := range map[string]struct {
-		format       func(io.Writer, []iceberg.Field) Writer
+		format       func(io.Writer, []iceberg.Field) *Writer
 		empty, whole string
 	}{
 		"table": {Table, "id  a,b  day\n--  ---  ---\n", `

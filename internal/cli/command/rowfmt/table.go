@@ -2,6 +2,7 @@ package rowfmt
 
 import (
 	"bufio"
+	"bytes"
 	"io"
 	"strings"
 
@@ -22,98 +23,128 @@ const (
 
 // Table prints aligned columns for people, with numbers to the right and
 // control characters escaped. Columns widen if later rows need it.
-func Table(w io.Writer, columns []iceberg.Field) Writer {
-	return MarkedTable(w, columns, "", func(line string) string { return line })
-}
+func Table(w io.Writer, columns []iceberg.Field) *Writer { return MarkedTable(w, columns, "", nil) }
 
 // MarkedTable is like Table, with a mark before each row. Paint gets each
 // finished row, and may colour it.
-func MarkedTable(w io.Writer, columns []iceberg.Field, mark string, paint func(line string) string) Writer {
-	t := &tableWriter{out: bufio.NewWriter(w), columns: columns, mark: mark, paint: paint, widths: make([]int, len(columns))}
+func MarkedTable(w io.Writer, columns []iceberg.Field, mark string, paint func(line string) string) *Writer {
+	t := &tableLayout{out: bufio.NewWriterSize(w, 64<<10), mark: mark, paint: paint, widths: make([]int, len(columns)), header: &block{}}
 	for _, column := range columns {
-		t.header = append(t.header, terminal.Escape(column.Name))
+		start := len(t.header.text)
+		t.header.text = append(t.header.text, column.Name...)
+		t.header.endCell(start)
+		t.alignRight = append(t.alignRight, isNumber(column.Type.Kind))
+		t.tame = append(t.tame, isTame(column.Type.Kind))
 	}
-	t.measure(t.header)
-	return t
+	t.measure(t.header.cells)
+	return &Writer{columns: columns, layout: t}
 }
 
-type tableWriter struct {
-	out       *bufio.Writer
-	columns   []iceberg.Field
-	mark      string
-	paint     func(string) string
-	widths    []int
-	header    []string // nil once printed
-	held      [][]string
-	heldBytes int
+type tableLayout struct {
+	out              *bufio.Writer
+	mark             string
+	paint            func(string) string // may be nil
+	alignRight, tame []bool              // by column
+	widths           []int
+	header           *block // nil once printed
+	held             block
 }
 
-func (t *tableWriter) Write(row []any) error {
-	cells := make([]string, len(row))
-	for i, v := range row {
-		cells[i] = terminal.Escape(iceberg.FormatValue(t.columns[i].Type, v))
-		t.heldBytes += len(cells[i])
+// A cell is the size of one value in a block's text, in bytes and on the screen.
+type cell struct{ bytes, width int }
+
+// endCell makes a cell of the text from start on, and escapes it.
+func (b *block) endCell(start int) {
+	width := len(b.text) - start
+	if hasAny(b.text[start:], &unprintable) {
+		escaped := terminal.Escape(string(b.text[start:]))
+		b.text, width = append(b.text[:start], escaped...), uniseg.StringWidth(escaped)
 	}
-	t.measure(cells)
-	t.held = append(t.held, cells)
-	if len(t.held) < maxHeldRows && t.heldBytes < maxHeldBytes {
-		return nil
-	}
-	return t.Flush()
+	b.cells = append(b.cells, cell{len(b.text) - start, width})
 }
 
-func (t *tableWriter) Flush() error {
+func (t *tableLayout) spell(to *block, r row) {
+	for i, tame := range t.tame {
+		start, null := len(to.text), false
+		if to.text, null = r.appendText(to.text, i); null {
+			to.text = append(to.text, "null"...)
+		}
+		if n := len(to.text) - start; tame {
+			to.cells = append(to.cells, cell{n, n})
+		} else {
+			to.endCell(start)
+		}
+	}
+}
+
+func (t *tableLayout) print(b *block) error {
+	text, cells, n := b.text, b.cells, len(t.widths)
+	for range b.rows {
+		size := t.measure(cells[:n])
+		t.held.text, text = append(t.held.text, text[:size]...), text[size:]
+		t.held.cells, cells = append(t.held.cells, cells[:n]...), cells[n:]
+		if t.held.rows++; t.held.rows == maxHeldRows || len(t.held.text) >= maxHeldBytes {
+			if err := t.flush(); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// measure widens the columns for a row, and returns its size in bytes.
+func (t *tableLayout) measure(row []cell) (size int) {
+	for i, c := range row {
+		if size += c.bytes; c.width > t.widths[i] && c.width <= maxColumnWidth {
+			t.widths[i] = c.width
+		}
+	}
+	return size
+}
+
+func (t *tableLayout) flush() error {
 	if t.header != nil {
-		rule := make([]string, len(t.widths))
-		for i, width := range t.widths {
-			rule[i] = strings.Repeat("-", width)
-		}
-		indent := strings.Repeat(" ", uniseg.StringWidth(t.mark))
-		if _, err := t.out.WriteString(indent + t.line(t.header) + "\n" + indent + t.line(rule) + "\n"); err != nil {
-			return err
-		}
-		t.header = nil
+		t.printHeader()
 	}
-	for _, cells := range t.held {
-		if _, err := t.out.WriteString(t.paint(t.mark+t.line(cells)) + "\n"); err != nil {
-			return err
+	text, n := t.held.text, len(t.widths)
+	var line []byte
+	for i := range t.held.rows {
+		if line, text = t.appendLine(append(line[:0], t.mark...), text, t.held.cells[i*n:][:n]); t.paint != nil {
+			line = []byte(t.paint(string(line)))
 		}
+		line = append(line, '\n')
+		_, _ = t.out.Write(line) // out keeps the error
 	}
-	t.held, t.heldBytes = nil, 0
+	t.held.reset()
 	return t.out.Flush()
 }
 
-func (t *tableWriter) measure(cells []string) {
-	for i, cell := range cells {
-		if width := uniseg.StringWidth(cell); width <= maxColumnWidth {
-			t.widths[i] = max(t.widths[i], width)
-		}
+func (t *tableLayout) printHeader() {
+	var rule block
+	for _, width := range t.widths {
+		rule.text, rule.cells = append(rule.text, strings.Repeat("-", width)...), append(rule.cells, cell{width, width})
 	}
+	for _, b := range []*block{t.header, &rule} {
+		line, _ := t.appendLine(bytes.Repeat([]byte{' '}, uniseg.StringWidth(t.mark)), b.text, b.cells)
+		_, _ = t.out.Write(append(line, '\n')) // out keeps the error
+	}
+	t.header = nil
 }
 
-func (t *tableWriter) line(cells []string) string {
-	var b strings.Builder
-	for i, cell := range cells {
-		if i > 0 {
-			b.WriteString("  ")
-		}
-		padding := strings.Repeat(" ", max(0, t.widths[i]-uniseg.StringWidth(cell)))
-		switch {
-		case isNumber(t.columns[i].Type.Kind):
-			b.WriteString(padding + cell)
-		case i < len(cells)-1:
-			b.WriteString(cell + padding)
-		default:
-			b.WriteString(cell)
-		}
-	}
-	return b.String()
-}
+const gap = 2
 
-func isNumber(k iceberg.Kind) bool {
-	switch k {
-	case iceberg.Int, iceberg.Long, iceberg.Float, iceberg.Double, iceberg.Decimal:
-		return true
+var spaces = strings.Repeat(" ", 2*maxColumnWidth+gap)
+
+// appendLine lays out the row that text starts with, and returns the rest of text.
+func (t *tableLayout) appendLine(dst, text []byte, row []cell) (line, rest []byte) {
+	owed := 0 // spaces, which the end of the line does without
+	for i, c := range row {
+		before, after := 0, max(0, t.widths[i]-c.width)
+		if t.alignRight[i] {
+			before, after = after, 0
+		}
+		dst = append(append(dst, spaces[:owed+before]...), text[:c.bytes]...)
+		text, owed = text[c.bytes:], after+gap
 	}
-	return false
+	return dst, text
 }

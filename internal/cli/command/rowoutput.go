@@ -1,0 +1,96 @@
+package command
+
+import (
+	"context"
+	"io"
+	"iter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/bergfs/bergfs/internal/base/fault"
+	"github.com/bergfs/bergfs/internal/base/terminal"
+	"github.com/bergfs/bergfs/internal/cli/command/rowfmt"
+	"github.com/bergfs/bergfs/internal/format/parquet"
+	"github.com/bergfs/bergfs/internal/resolve/arrowipc"
+	"github.com/bergfs/bergfs/internal/resolve/project"
+	"github.com/bergfs/bergfs/internal/resolve/rewrite"
+	"github.com/bergfs/bergfs/internal/table"
+	"github.com/bergfs/bergfs/snapshotfs"
+)
+
+// An Encoding is a way to write all the rows of a node: as text, or with their exact types.
+type Encoding struct {
+	Name  string // as --format has it
+	text  RowFormat
+	typed func(io.Writer, *parquet.Schema, iter.Seq2[*project.Batch, error]) error
+}
+
+// The encodings. --format arrow is ArrowStream.
+var (
+	Aligned     = Encoding{Name: "table", text: rowfmt.Table}
+	CSV         = Encoding{Name: "csv", text: rowfmt.CSV}
+	JSONLines   = Encoding{Name: "jsonl", text: rowfmt.JSONLines}
+	Parquet     = Encoding{Name: "parquet", typed: rewrite.Join}
+	ArrowStream = Encoding{Name: "arrow", typed: arrowipc.WriteStream}
+	ArrowFile   = Encoding{Name: "arrow", typed: arrowipc.WriteFile}
+)
+
+// EncodingFlags are --format and --escape-formulas.
+type EncodingFlags struct {
+	Format Encoding
+	escape *bool
+}
+
+// AddEncodingFlags offers the given encodings, of which the first is the default.
+func AddEncodingFlags(cmd *cobra.Command, usage string, offered ...Encoding) *EncodingFlags {
+	f := &EncodingFlags{escape: addEscapeFormulas(cmd)}
+	byName := map[string]Encoding{}
+	for _, e := range offered {
+		byName[e.Name] = e
+	}
+	AddChoice(cmd, &f.Format, "format", offered[0].Name, usage, byName)
+	return f
+}
+
+// Apply returns e as --escape-formulas changes it.
+func (f *EncodingFlags) Apply(e Encoding) (Encoding, error) {
+	if !*f.escape {
+		return e, nil
+	}
+	if e.Name != CSV.Name {
+		return e, errEscapeNeedsCSV()
+	}
+	e.text = rowfmt.SpreadsheetCSV
+	return e, nil
+}
+
+// CheckOutput refuses to send binary output to a terminal.
+func (e Encoding) CheckOutput(w io.Writer) error {
+	if e.typed != nil && terminal.Is(w) {
+		return Usage(fault.Errorf("the %s format is binary", e.Name).WithRemedy("redirect the output to a file or a pipe, or pass --format csv"))
+	}
+	return nil
+}
+
+// Write writes the rows of a node up to the limit. It reads no further, so damage beyond the limit does not fail it.
+func (e Encoding) Write(ctx context.Context, w io.Writer, node snapshotfs.RowReader, limit RowLimit) error {
+	rows, err := node.(table.SelectionNode).Selection(ctx) // as every RowReader is
+	if err != nil {
+		return err
+	}
+	batches := func(ctx context.Context) iter.Seq2[*project.Batch, error] {
+		return rows.Batches(ctx, table.BatchOptions{Limit: uint64(limit), Served: e.typed != nil})
+	}
+	if e.typed == nil {
+		return e.text(w, rows.Set.Schema().Fields).WriteBatches(ctx, batches)
+	}
+	view, err := rows.Set.View(ctx)
+	if err != nil {
+		return rows.Fail(ctx, err)
+	}
+	schema, err := view.ServedSchema()
+	if err != nil {
+		return err
+	}
+	return e.typed(w, schema, batches(ctx))
+}

@@ -1,0 +1,176 @@
+// Package export has `bergfs export`, which writes rows to one file or to a directory of Parquet files.
+package export
+
+import (
+	"context"
+	"io"
+	"os"
+	"os/signal"
+	"path"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/bergfs/bergfs/internal/base/fault"
+	"github.com/bergfs/bergfs/internal/cli/command"
+	"github.com/bergfs/bergfs/internal/cli/command/lookup"
+	"github.com/bergfs/bergfs/internal/cli/command/output"
+	"github.com/bergfs/bergfs/internal/table"
+	"github.com/bergfs/bergfs/snapshotfs"
+	"github.com/bergfs/bergfs/storage"
+)
+
+// Command returns `bergfs export`.
+func Command() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "export SOURCE PATH OUT",
+		Short: "Copy a table, branch, tag or snapshot to a file or a directory",
+		Long: `Write the live rows of a branch, a tag, a snapshot, a where/ directory or a side
+of changes/ to OUT. A table stands for its current rows. The rows of an encrypted
+table are written as plaintext.
+
+If OUT ends in .parquet, .csv, .jsonl or .arrow, it is one file, and - is
+standard output. If it has no suffix, ends in / or is a directory, it gets
+compressed Parquet files; it must be new or empty, unless --sync brings an earlier
+export up to date. An export that is cut short never reads as complete.
+
+` + command.PathHelp,
+		Example: `  bergfs export ./warehouse db/orders orders.parquet
+  bergfs export ./warehouse db/orders ./orders/ --sync
+  bergfs export ./warehouse/db/orders branches/audit audit.csv
+  bergfs export ./warehouse db/orders/changes/launch..main/removed ./recovered
+  bergfs export ./warehouse/db/orders . - --format jsonl | gzip > orders.jsonl.gz`,
+		Args: command.Positional("SOURCE", "PATH", "OUT"),
+	}
+	targets := addTargetFlags(cmd)
+	flags := command.AddSourceFlags(cmd)
+	flags.Values.Layout, flags.Values.NoStore = snapshotfs.Compact, true
+	flags.AddPlainTypes()
+	cmd.ValidArgsFunction = func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+		if len(args) == 2 {
+			return nil, cobra.ShellCompDirectiveDefault
+		}
+		return command.CompleteTreePath(flags)(cmd, args, typed)
+	}
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		to, err := targets.parse(args[2])
+		if err != nil {
+			return err
+		}
+		return flags.WithTree(args[0], func(tree *snapshotfs.Tree) error {
+			from, err := lookup.Path(cmd.Context(), tree, args[1])
+			if err != nil {
+				return err
+			}
+			rows, err := lookup.Rows(cmd.Context(), from)
+			if err != nil {
+				return err
+			}
+			return job{cmd, from.Path, rows, to}.run(cmd.Context())
+		})
+	}
+	return cmd
+}
+
+type job struct {
+	cmd  *cobra.Command
+	path string // of rows, in the tree
+	rows snapshotfs.RowReader
+	to   target
+}
+
+func (j job) run(ctx context.Context) error {
+	if j.to.kind == toStdout {
+		return j.encode(ctx, j.cmd.OutOrStdout())
+	}
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	write := j.toFile
+	if j.to.kind == toDirectory {
+		write = j.toDirectory
+	}
+	err := write(ctx)
+	if err != nil && ctx.Err() != nil {
+		return fault.Errorf("interrupted").WithRemedy("nothing was exported")
+	}
+	return err
+}
+
+func (j job) encode(ctx context.Context, w io.Writer) error {
+	return lookup.WithPath(j.path, j.to.encoding.Write(ctx, w, j.rows, command.NoLimit))
+}
+
+func (j job) toFile(ctx context.Context) error {
+	size, err := publishFile(j.to.path, j.to.overwrite, func(w io.Writer) error { return j.encode(ctx, w) })
+	if err == nil {
+		output.Linef(j.cmd.OutOrStdout(), "Wrote %s to %s", output.Bytes(size), j.to.path)
+	}
+	return err
+}
+
+func (j job) toDirectory(ctx context.Context) error {
+	dir, ok := j.rows.(snapshotfs.DataDir)
+	if !ok {
+		return fault.Errorf("%s is one file", j.path).WithRemedy("give its directory, or export it to a name that ends in .parquet")
+	}
+	files, err := j.listFiles(ctx, dir)
+	if err != nil {
+		return lookup.WithPath(j.path, err)
+	}
+	d := directory{path: j.to.path, sync: j.to.sync, progress: j.cmd.ErrOrStderr()}
+	done, err := d.update(ctx, files)
+	if err != nil {
+		return err
+	}
+	for _, name := range done.foreign[:min(len(done.foreign), 1)] {
+		output.Notef(j.cmd.ErrOrStderr(), "warning: readers of %s also get the rows of %s that no export wrote, such as %s",
+			d.path, output.Count(int64(len(done.foreign)), "Parquet file"), name)
+	}
+	line := "Wrote " + output.Count(int64(done.written), "file") + " (" + output.Bytes(done.bytes) + ") to " + d.path
+	if d.sync {
+		output.Linef(j.cmd.OutOrStdout(), "%s, kept %d and removed %d", line, len(files.names)-done.written, done.removed)
+	} else {
+		output.Linef(j.cmd.OutOrStdout(), "%s", line)
+	}
+	return nil
+}
+
+func (j job) listFiles(ctx context.Context, dir snapshotfs.DataDir) (fileSet, error) {
+	rows, err := dir.(table.SelectionNode).Selection(ctx) // as every RowReader is
+	if err != nil {
+		return fileSet{}, err
+	}
+	view, err := rows.Set.View(ctx)
+	if err != nil {
+		return fileSet{}, rows.Fail(ctx, err)
+	}
+	entries, err := dir.List(ctx)
+	if err != nil {
+		return fileSet{}, err
+	}
+	files := fileSet{table: view.TableIdentity(), write: func(ctx context.Context, name string, w io.Writer) error {
+		return lookup.WithPath(path.Join(j.path, name), copyFile(ctx, w, dir, name))
+	}}
+	for _, e := range entries {
+		files.names = append(files.names, e.Name)
+	}
+	return files, nil
+}
+
+func copyFile(ctx context.Context, w io.Writer, dir snapshotfs.Dir, name string) error {
+	node, err := dir.Lookup(ctx, name)
+	if err != nil {
+		return err
+	}
+	object, err := node.(snapshotfs.File).Open(ctx) // a data directory holds only files
+	if err != nil {
+		return err
+	}
+	defer object.Close()
+	// Wrapped, since io.CopyBuffer would hand the work to w and its small buffer.
+	n, err := io.CopyBuffer(struct{ io.Writer }{w}, storage.Reader(ctx, object), make([]byte, 1<<20))
+	if err == nil && n < object.Size() {
+		return io.ErrUnexpectedEOF
+	}
+	return err
+}
