@@ -9,6 +9,8 @@ import (
 	"reflect"
 	"sync"
 
+	"github.com/zeebo/xxh3"
+
 	"github.com/bergfs/bergfs/internal/format/thrift"
 	"github.com/bergfs/bergfs/storage"
 )
@@ -24,6 +26,8 @@ type Footer struct {
 	DeclaredRows int64
 	// Misleading is set if a reader that takes the stored statistics for complete and exact could be wrong.
 	Misleading bool
+	// Checksum is a hash of the footer as it is stored. It tells a file from one that was rewritten in its place.
+	Checksum uint64
 
 	indexOffset int64       // where the page indexes start, or else the footer
 	cipher      *fileCipher // nil unless the file is encrypted
@@ -110,7 +114,7 @@ func ReadFull(ctx context.Context, o storage.Object, p []byte, off int64) error 
 
 // decodeFooter decodes a FileMetaData whose chunks must end by byte end of the file.
 func decodeFooter(data []byte, end int64, cipher *fileCipher) (*Footer, error) {
-	f := &Footer{cipher: cipher, indexOffset: end}
+	f := &Footer{Checksum: xxh3.Hash(data), cipher: cipher, indexOffset: end}
 	r := thrift.NewReader(data)
 	var (
 		typeOrdered []bool

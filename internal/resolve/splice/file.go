@@ -30,6 +30,16 @@ type Source struct {
 	BaseID [16]byte
 }
 
+// A sourceKey stands for the source file in the keys of what is built from it. A file that was
+// recompressed in its place has the same BaseID, but other pages.
+type sourceKey struct {
+	id             [16]byte // a file's BaseID, or the ID of a pack's group
+	size           int64
+	footerChecksum uint64
+}
+
+func (f *file) sourceKey() sourceKey { return sourceKey{f.BaseID, f.object.Size(), f.source.Checksum} }
+
 // A Masker says which rows to leave out. It is not asked before the first read
 // of a chunk or of the footer, so that opening a file reads no deletes.
 type Masker interface {
@@ -154,7 +164,10 @@ func (f *file) job(ref pieceRef) pieceJob {
 			return err
 		}, nil
 	}
-	key := pieceKey{f.BaseID, ref.slot, ref.source.Offset, ref.source.Size, ref.dead, ref.effort, ref.size}
+	key := pieceKey{
+		source: f.sourceKey(), slot: ref.slot, offset: ref.source.Offset, length: ref.source.Size,
+		firstRow: ref.source.FirstRow, rows: ref.source.Rows, dead: ref.dead, effort: ref.effort, size: ref.size,
+	}
 	return pieceJob{key: key, files: f.Files, entry: f.Entry, costly: ref.size >= minBackupBytes || ref.effort != storeRaw, prepare: prepare}
 }
 

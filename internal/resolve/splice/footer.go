@@ -22,8 +22,11 @@ func (f *file) footerForMask(ctx context.Context) ([]byte, error) {
 	} else if rows.total == f.source.Rows { // It reads nothing then.
 		return f.buildFooter(ctx)
 	}
-	type maskKey struct{ base, mask [16]byte }
-	return cache.Memo(ctx, f.Files.Cache, maskKey{f.BaseID, rows.mask.Hash(0, f.source.Rows)}, func(ctx context.Context) ([]byte, int64, error) {
+	type maskKey struct {
+		source sourceKey
+		mask   [16]byte
+	}
+	return cache.Memo(ctx, f.Files.Cache, maskKey{f.sourceKey(), rows.mask.Hash(0, f.source.Rows)}, func(ctx context.Context) ([]byte, int64, error) {
 		footer, err := f.buildFooter(ctx)
 		return footer, int64(cap(footer)), err
 	})

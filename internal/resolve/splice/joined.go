@@ -87,7 +87,7 @@ func (s *Pieces) ReadJoined(ctx context.Context, j Joined, p []byte, off int64) 
 			return j.write(ctx, w, batches, mode.effort)
 		}, err
 	}
-	key := pieceKey{source: j.ID, slot: j.Leaf.First, effort: storeRaw, size: size}
+	key := pieceKey{source: sourceKey{id: j.ID}, slot: j.Leaf.First, effort: storeRaw, size: size}
 	// However small it is, building it opens every file of its group.
 	return s.read(ctx, pieceJob{key: key, files: j.Files, entry: j.Entry, costly: true, prepare: prepare}, p, off)
 }

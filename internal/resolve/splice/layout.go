@@ -25,14 +25,15 @@ func (l *chunkLayout) footprint() int64 {
 
 // A chunkKey is all that a chunk's layout follows from.
 type chunkKey struct {
-	base, dead [16]byte
-	slot       int
-	room       int64
+	source sourceKey
+	dead   [16]byte
+	slot   int
+	room   int64
 }
 
 func (f *file) chunkKey(i int, rows *liveRows) chunkKey {
 	g, _ := f.chunk(i)
-	return chunkKey{f.BaseID, rows.mask.Hash(g.FirstRow, g.Rows), i, f.slots[i].size}
+	return chunkKey{f.sourceKey(), rows.mask.Hash(g.FirstRow, g.Rows), i, f.slots[i].size}
 }
 
 func (f *file) divider(i int, rows *liveRows) divider {

@@ -31,9 +31,10 @@ const (
 // A pieceKey is all that a piece's bytes follow from. It leaves out the file's ID,
 // so that it outlasts a commit that kills none of the piece's rows.
 type pieceKey struct {
-	source         [16]byte // a file's BaseID, or the ID of a pack's group
+	source         sourceKey
 	slot           int
 	offset, length int64    // of the pages in the source
+	firstRow, rows int64    // likewise
 	dead           [16]byte // the hash of their dead rows
 	effort         effort   // of the first try
 	size           int64    // as served, or anySize
@@ -44,7 +45,7 @@ type pieceKey struct {
 const anySize = 0
 
 func (k pieceKey) String() string {
-	return fmt.Sprintf("%x/%d/%d+%d/%x/%d/%d", k.source, k.slot, k.offset, k.length, k.dead, k.effort, k.size)
+	return fmt.Sprintf("%x/%d/%d+%d/%d+%d/%x/%d/%d", k.source, k.slot, k.offset, k.length, k.firstRow, k.rows, k.dead, k.effort, k.size)
 }
 
 // A pieceJob says how to build some bytes of a known size.

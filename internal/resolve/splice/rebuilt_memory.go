@@ -53,7 +53,7 @@ func (s *Pieces) readFromMemory(ctx context.Context, job pieceJob, key pieceKey,
 	}
 	c, err := cache.Memo(ctx, store, key, func(ctx context.Context) (c *memoryPiece, _ int64, err error) {
 		if c, _ = cache.Spare[*memoryPiece](store, key); c != nil { // It has moved there since the look above.
-			return c, 0, nil
+			return c, int64(c.Cap()), nil
 		}
 		s.countBuild(job.key)
 		if c = job.load(ctx, key); c == nil {

@@ -3,6 +3,7 @@ package splice
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -13,6 +14,7 @@ import (
 	"testing"
 
 	arrow "github.com/apache/arrow-go/v18/parquet"
+	"github.com/apache/arrow-go/v18/parquet/compress"
 
 	"github.com/bergfs/bergfs/cache"
 	"github.com/bergfs/bergfs/iceberg"
@@ -82,6 +84,20 @@ func TestACommitRebuildsOnlyThePiecesThatLoseRows(t *testing.T) {
 	})
 	if got, _, builds := f.serveChunk(t, cacheIn(t, dir), 5, more); builds != len(pieces) || !bytes.Equal(got, want) {
 		t.Errorf("with damaged backups: %d builds, the right bytes: %t", builds, bytes.Equal(got, want))
+	}
+}
+
+func TestAFileRewrittenInItsPlaceSharesNoPieces(t *testing.T) {
+	dead := func(row int) bool { return row%100 == 7 }
+	written := func(text string) *fixture {
+		return fixtureOf(1, 1000, dead, func(row int) string { return fmt.Sprint(text, row) },
+			arrow.WithCompression(compress.Codecs.Uncompressed))
+	}
+	before, after := written("before"), written("after!") // Their pages have the same places and sizes.
+	c := cacheIn(t, t.TempDir())
+	before.serveChunk(t, c, 1, before.Mask)
+	if got, _, _ := after.serveChunk(t, c, 1, after.Mask); bytes.Contains(got, []byte("before")) || !bytes.Contains(got, []byte("after!")) {
+		t.Error("the chunk has the values of the earlier file")
 	}
 }
 
