@@ -43,7 +43,9 @@ func KeepSpare[K comparable, V any](c *Cache, key K, v V, size int64, backup *Ba
 	l.evict()
 	if s := &l.spare; backup != nil && !s.closed {
 		if s.timer == nil {
-			s.timer = time.AfterFunc(saveAfter, func() { c.saveSpares(context.Background()) })
+			var ctx context.Context
+			ctx, s.stopTimed = context.WithCancel(context.Background())
+			s.timer = time.AfterFunc(saveAfter, func() { c.saveSpares(ctx) })
 		}
 		s.timer.Reset(saveAfter)
 	}
@@ -83,10 +85,11 @@ type spares struct {
 	unsaved list.List // of those with a backup to write
 	bytes   int64
 
-	arrivals int // of values with a backup
-	timer    *time.Timer
-	closed   bool
-	saving   sync.Mutex // held for a round of writing; not under the lru's lock
+	arrivals  int // of values with a backup
+	timer     *time.Timer
+	stopTimed context.CancelFunc // ends the rounds that the timer starts
+	closed    bool
+	saving    sync.Mutex // held for a round of writing; not under the lru's lock
 }
 
 type spareItem struct {
@@ -166,9 +169,9 @@ func (c *Cache) closeSpares() {
 	l := c.values
 	l.mu.Lock()
 	l.spare.closed = true
-	l.spare.arrivals++ // ends a round that is under way, which has no time limit
 	if l.spare.timer != nil {
 		l.spare.timer.Stop()
+		l.spare.stopTimed()
 	}
 	l.mu.Unlock()
 	ctx, cancel := context.WithTimeout(context.Background(), saveAtClose)

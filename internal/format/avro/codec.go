@@ -16,6 +16,7 @@ import (
 	"github.com/pierrec/lz4/v4"
 
 	"github.com/bergfs/bergfs/internal/base/fault"
+	"github.com/bergfs/bergfs/internal/base/parallel"
 )
 
 // ErrUnsupported marks the error for a file that may be valid, but uses a feature that is not
@@ -150,7 +151,7 @@ func unlz4(s *scratch) ([]byte, error) {
 }
 
 var zstdDecoder = sync.OnceValues(func() (*zstd.Decoder, error) {
-	return zstd.NewReader(nil, zstd.WithDecoderConcurrency(0), zstd.WithDecoderMaxMemory(trustedBytes))
+	return zstd.NewReader(nil, zstd.WithDecoderConcurrency(parallel.Processors()), zstd.WithDecoderMaxMemory(trustedBytes))
 })
 
 func unzstd(s *scratch) ([]byte, error) {

@@ -12,6 +12,8 @@ import (
 	"github.com/klauspost/compress/s2"
 	"github.com/klauspost/compress/zstd"
 	"github.com/pierrec/lz4/v4"
+
+	"github.com/bergfs/bergfs/internal/base/parallel"
 )
 
 type codec uint64
@@ -35,7 +37,7 @@ func (c codec) String() string {
 }
 
 var zstdDecoder = sync.OnceValues(func() (*zstd.Decoder, error) {
-	return zstd.NewReader(nil, zstd.WithDecoderConcurrency(0), zstd.WithDecodeAllCapLimit(true))
+	return zstd.NewReader(nil, zstd.WithDecoderConcurrency(parallel.Processors()), zstd.WithDecodeAllCapLimit(true))
 })
 
 var errChunkSize = errors.New("a block is larger than the file declares")

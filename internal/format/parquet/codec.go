@@ -13,6 +13,8 @@ import (
 	"github.com/klauspost/compress/s2"
 	"github.com/klauspost/compress/zstd"
 	"github.com/pierrec/lz4/v4"
+
+	"github.com/bergfs/bergfs/internal/base/parallel"
 )
 
 // A Codec compresses the pages of a chunk.
@@ -34,7 +36,7 @@ func (c Codec) String() string {
 }
 
 var zstdDecoder = sync.OnceValues(func() (*zstd.Decoder, error) {
-	return zstd.NewReader(nil, zstd.WithDecoderConcurrency(0), zstd.WithDecodeAllCapLimit(true),
+	return zstd.NewReader(nil, zstd.WithDecoderConcurrency(parallel.Processors()), zstd.WithDecodeAllCapLimit(true),
 		zstd.WithDecoderMaxMemory(2*maxPageBytes))
 })
 
