@@ -263,9 +263,9 @@ def test_delete_files(tmp_path: Path, mount: Mount) -> None:
     assert got == [n for n in range(300) if n not in (0, 7, 100, 250, 299)]
 
 
-def texts(root: Path, rows: int, width: int, **options: Any) -> tuple[Table, File, list[str]]:
+def texts(root: Path, rows: int, width: int, repeat: int = 1, **options: Any) -> tuple[Table, File, list[str]]:
     rng = random.Random(0)
-    values = [rng.randbytes(width).hex()[:width] for _ in range(rows)]
+    values = [rng.randbytes(width).hex()[:width] for _ in range(rows)] * repeat
     table = Table(root, Schema(types.NestedField(1, "text", types.StringType())))
     file = write(table, "rows", pa.table([values], schema=pa.schema([field("text", pa.string(), 1)])), **options)
     table.commit([file])
@@ -327,18 +327,29 @@ def test_every_type_fits_its_padded_size(tmp_path: Path, mount: Mount) -> None:
         assert got["added"].to_pylist() == ["x"] * count
         if not is_padded(served):
             unpadded.append(column.type)
-    # pyarrow counts the null elements of a list or map only if that has nulls itself.
+    # pyarrow's count of the elements of a list or map is partial, so those with null elements get no bound.
     assert all(map(pa.types.is_nested, unpadded))
     assert len(unpadded) <= 3
 
 
-def test_statistics_that_lie_are_an_error(tmp_path: Path, mount: Mount) -> None:
+def understate(path: Path, true: bytes, false: bytes) -> None:
+    """Changes the total length of the strings, which is the last field 3 with that varint."""
+    head, found, tail = path.read_bytes().rpartition(b"\x18" + true)
+    assert found
+    path.write_bytes(head + b"\x18" + false + tail)
+
+
+def test_statistics_below_the_stored_size_are_ignored(tmp_path: Path, mount: Mount) -> None:
     table, file, values = texts(tmp_path / "t", 2000, 500)
     table.publish()
-    # The total length of the strings, 1,000,000, is the last such field. It becomes 8,192.
-    head, found, tail = file.path.read_bytes().rpartition(b"\x18\x80\x89\x7a")
-    assert found
-    file.path.write_bytes(head + b"\x18\x80\x80\x01" + tail)
+    understate(file.path, b"\x80\x89\x7a", b"\x80\x80\x01")  # 1,000,000 becomes 8,192
+    assert pq.read_table(mount(table.root) / "current")["text"].to_pylist() == values
+
+
+def test_other_statistics_that_lie_are_an_error(tmp_path: Path, mount: Mount) -> None:
+    table, file, values = texts(tmp_path / "t", 4000, 500, repeat=5, dictionary_key_size_threshold=1)
+    table.publish()
+    understate(file.path, b"\x80\xda\xc4\x09", b"\x80\x80\x80\x02")  # 10,000,000 becomes 2,097,152
     point = mount(table.root)
     [served] = (point / "current").iterdir()
     with pytest.raises(OSError, match="Input/output"):

@@ -45,6 +45,9 @@ func (v *View) paddedSize(ctx context.Context, e *iceberg.Entry) (int64, error) 
 	if summary == nil {
 		return 0, datafile.Blame(e, err)
 	}
+	if rewrite.PagesBound(summary.Schema, summary.Leaves) < summary.DataBytes {
+		return 0, nil // The statistics account for less than is stored, so they understate it.
+	}
 	// A file that does not fit the schema is judged by its copy, which has the true units of time.
 	if columns, err := target.Project(summary.Schema, e); err == nil {
 		size, ok := rewrite.Bound(target.Schema, columns, summary.Schema, summary.Rows, summary.Leaves)

@@ -12,10 +12,12 @@ import (
 // errUnsupported ends the errors about features of ORC that are not read.
 var errUnsupported = fault.Errorf("not supported").WithRemedy("have the table's engine rewrite the file as Parquet")
 
-// Writers whose timestamps need care, by their registered codes.
+// Writers, by their registered codes. They differ in their timestamps and statistics.
 const (
-	writerJava  = 0
-	writerTrino = 4
+	writerJava   = 0
+	writerCpp    = 1
+	writerPresto = 2
+	writerTrino  = 4
 )
 
 // A footer holds what the tail of a file says.

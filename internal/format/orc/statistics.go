@@ -18,28 +18,35 @@ const (
 // A Summary is what the tail of a file says of its rows. Nothing has checked it against them.
 type Summary struct {
 	// Schema is that of a [Reader], but that a timestamp with no declared unit has microseconds.
-	Schema *parquet.Schema
-	Rows   int64
-	Leaves []parquet.LeafSize
+	Schema    *parquet.Schema
+	Rows      int64
+	DataBytes int64 // as stored, of all stripes
+	Leaves    []parquet.LeafSize
 }
 
 // Summarize reads only the tail of a file. It returns nil if the statistics there do not
-// give the size of every leaf.
+// give the size of every leaf, or are not to be believed.
 func Summarize(ctx context.Context, o storage.Object) (*Summary, error) {
 	r, err := readTail(ctx, o)
-	if err != nil || len(r.statistics) != r.ids {
+	if err != nil || len(r.statistics) != r.ids || !r.countsValues() {
 		return nil, err
 	}
 	r.assumeMicros()
 	s := &Summary{Schema: r.schema, Leaves: make([]parquet.LeafSize, len(r.schema.Leaves))}
 	for _, stripe := range r.stripes {
 		s.Rows += int64(stripe.rows)
+		s.DataBytes += int64(stripe.data)
 	}
 	// Statistics that cannot be decoded do not keep the rows from being read.
 	if r.statisticsOf(r.root).values != s.Rows || !r.measure(r.root, s.Rows, s.Leaves) || r.err != nil {
 		return nil, nil
 	}
 	return s, nil
+}
+
+// countsValues reports whether the file's writer is known to count values and their bytes rightly.
+func (f *footer) countsValues() bool {
+	return f.writer == writerJava || f.writer == writerCpp || f.writer == writerPresto || f.writer == writerTrino
 }
 
 // measure sets the sizes of the leaves below c, which lies among so many entries, and reports
@@ -95,8 +102,8 @@ func (r *Reader) statisticsOf(c *column) columnStatistics {
 			out.bytes = r.totalBytes(f.bytes, 1)
 		case 10:
 			out.noNulls = f.n == 0
-		case 12:
-			if n := r.numbers(f.bytes)[3]; n > 0 && n <= maxCount {
+		case 12: // The C++ library counts the elements only of batches that have a null list or map.
+			if n := r.numbers(f.bytes)[3]; n > 0 && n <= maxCount && r.writer != writerCpp {
 				out.elements = int64(n)
 			}
 		}

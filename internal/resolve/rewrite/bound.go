@@ -24,10 +24,7 @@ const (
 // no compression. It returns false if the sizes of the leaves do not tell that of some column.
 func Bound(target *parquet.Schema, columns []project.Column, source *parquet.Schema, rows int64, leaves []parquet.LeafSize) (int64, bool) {
 	// The copy's row groups end by the size of all its leaves, also those that are not served.
-	var copied int64
-	for i, leaf := range source.Leaves {
-		copied = min(copied+pagesBound(leaf, leaves[i])+leaves[i].Entries+leaves[i].Values, maxBound)
-	}
+	copied := PagesBound(source, leaves)
 	groups := 1 + copied/groupBytes + copied/groupPlainBytes
 	if groups > parquet.MaxNodes {
 		return 0, false
@@ -45,11 +42,19 @@ func Bound(target *parquet.Schema, columns []project.Column, source *parquet.Sch
 		}
 		// Bounds are in the last page's header and in the footer, each in an old and a new field.
 		statistics := 4 * min(2*longest, maxBoundsBytes)
-		if size += pagesBound(c.Leaf, served) + groups*(chunkOverhead+statistics); size > maxBound {
+		if size += leafBound(c.Leaf, served) + groups*(chunkOverhead+statistics); size > maxBound {
 			return 0, false
 		}
 	}
 	return size, true
+}
+
+// PagesBound returns a size that the pages of all leaves fit without compression.
+func PagesBound(schema *parquet.Schema, leaves []parquet.LeafSize) (size int64) {
+	for i, leaf := range schema.Leaves {
+		size = min(size+leafBound(leaf, leaves[i])+leaves[i].Entries+leaves[i].Values, maxBound)
+	}
+	return size
 }
 
 // servedSize returns how much a column holds once it is projected.
@@ -73,8 +78,8 @@ func servedSize(c *project.Column, rows int64, leaves []parquet.LeafSize) (_ par
 	return size, true
 }
 
-// pagesBound returns a size that the full pages of a leaf fit, with their dictionaries.
-func pagesBound(leaf *parquet.Node, s parquet.LeafSize) int64 {
+// leafBound returns a size that the full pages of a leaf fit, with their dictionaries.
+func leafBound(leaf *parquet.Node, s parquet.LeafSize) int64 {
 	var size int64
 	switch width := int64(leaf.Width()); {
 	case leaf.Physical == parquet.Boolean:
