@@ -12,10 +12,14 @@ from decimal import Decimal
 
 import duckdb
 import mixed_table
+import pandas as pd
 import polars as pl
 import pyarrow as pa
+import pyarrow.csv
+import pyarrow.json
 import pyarrow.parquet as pq
 import pytest
+import variant_table
 from harness import BINARY, READERS, REPO, TIMEOUT, bergfs, comparable, mounted
 from pyiceberg import types as t
 from pyiceberg.schema import Schema
@@ -25,6 +29,11 @@ SAMPLE = REPO / "testdata/warehouse"
 PARSERS = {
     "arrow": lambda data: pa.ipc.open_stream(data).read_all(),
     "parquet": lambda data: pq.read_table(io.BytesIO(data)),
+}
+
+TEXT_READERS = {
+    "csv": (pd.read_csv, pl.read_csv, pa.csv.read_csv, lambda path: duckdb.read_csv(str(path)).fetchall()),
+    "jsonl": (pa.json.read_json, pl.read_ndjson, lambda path: duckdb.read_json(str(path)).fetchall()),
 }
 
 _PAIR = t.StructType(
@@ -41,6 +50,9 @@ TYPED = Schema(
     t.NestedField(7, "amount", t.DecimalType(38, 9)),
     t.NestedField(8, "pairs", t.ListType(11, _PAIR, element_required=False)),
     t.NestedField(9, "ratio", t.FloatType()),
+    t.NestedField(10, "local", t.TimestampType()),
+    t.NestedField(15, "local_ns", t.TimestampNanoType()),
+    t.NestedField(16, "cents", t.DecimalType(18, 2)),
 )
 TYPED_ROWS = 10_000  # several batches, which end inside the pages of the lists
 
@@ -56,6 +68,9 @@ def typed_row(i):
         "amount": Decimal(i - 50).scaleb(i % 30 - 9),
         "pairs": pairs,
         "ratio": i / 4,
+        "local": -i,
+        "local_ns": i - 5,
+        "cents": Decimal(50 - i**4).scaleb(-2),
     }
     return {"id": i} | {name: None if (i + n) % 7 == 0 else v for n, (name, v) in enumerate(values.items())}
 
@@ -82,13 +97,14 @@ def printed(format_, *args):
 
 @pytest.fixture(scope="module")
 def lake(tmp_path_factory):
-    """Two tables, their mount, and the live rows of the one that has deletes."""
+    """Three tables, their mount, and the live rows of the one that has deletes."""
     root = tmp_path_factory.mktemp("lake")
     live = mixed_table.write(root / "db/mixed")
     typed = Table(root / "db/typed", TYPED)
     rows = pa.Table.from_pylist([typed_row(i) for i in range(TYPED_ROWS)], arrow_schema(TYPED))
     typed.version = 3
     commit(typed, rows)
+    variant_table.write(root / "db/variant", "geography(EPSG:4326, karney)")
     with mounted(root) as point:
         yield root, point, live
 
@@ -103,6 +119,26 @@ def test_rows_and_types_are_those_of_the_mount(lake, format_, path):
     assert got.schema == want.schema
     assert [field.metadata for field in got.schema] == [field.metadata for field in want.schema]
     assert got.equals(want)
+
+
+def test_variants_and_shapes_keep_their_types(lake, tmp_path):
+    root, point, _ = lake
+    stream = printed("arrow", root, "db/variant")
+    assert stream.to_pylist() == pq.read_table(point / "db/variant/current").to_pylist()
+    variant, shape = (stream.field(name).metadata for name in "vg")
+    assert variant[b"ARROW:extension:name"] == b"arrow.parquet.variant"
+    assert shape[b"ARROW:extension:name"] == b"geoarrow.wkb"
+    parameters = json.loads(shape[b"ARROW:extension:metadata"])
+    assert (parameters["edges"], parameters["crs"]["id"]["code"]) == ("karney", 4326)
+
+    bergfs("export", root, "db/variant", tmp_path / "a.parquet")
+    assert variant_table.documents(tmp_path) == list(variant_table.LIVE.items())
+    assert pq.read_metadata(tmp_path / "a.parquet").schema.equals(
+        pq.read_metadata(next((point / "db/variant/current").iterdir())).schema
+    )
+    for format_ in PARSERS:
+        plain = printed(format_, root, "db/variant", "--plain-types")
+        assert {row["id"]: json.loads(row["v"]) for row in plain.to_pylist()} == variant_table.LIVE
 
 
 @pytest.mark.parametrize("format_", PARSERS)
@@ -166,6 +202,12 @@ def test_output_that_fails_part_way_is_refused(tmp_path, lost):
             PARSERS[format_](done.stdout)
         with pytest.raises((pl.exceptions.PolarsError, OSError)):
             polars_read(io.BytesIO(done.stdout))
+    for format_, readers in TEXT_READERS.items():
+        with (out := tmp_path / f"out.{format_}").open("wb") as file:
+            assert run("export", table.root, ".", "-", "--format", format_, stdout=file).returncode == 1
+        for read in readers:
+            with pytest.raises((ValueError, duckdb.Error, pl.exceptions.PolarsError)):
+                read(out)
 
 
 @pytest.mark.parametrize("reader", READERS)

@@ -72,6 +72,18 @@ func (e Encoding) CheckOutput(w io.Writer) error {
 	return nil
 }
 
+// incompleteText is neither JSON nor CSV. Each CSV reader forgives some faults, so it has
+// three: lines of unequal width, a quote that is never closed, and a byte that is not UTF-8.
+const incompleteText = "INCOMPLETE\nbergfs failed,\"rows are missing \xff\n"
+
+// MarkIncomplete makes readers refuse text that failed part way. A pipe hides the exit
+// code, and whole lines would pass for all the rows. Binary output needs no such mark.
+func (e Encoding) MarkIncomplete(w io.Writer) {
+	if e.typed == nil && !terminal.Is(w) {
+		_, _ = io.WriteString(w, incompleteText) // the first error is the one to report
+	}
+}
+
 // Write writes the rows of a node up to the limit. It reads no further, so damage beyond the limit does not fail it.
 func (e Encoding) Write(ctx context.Context, w io.Writer, node snapshotfs.RowReader, limit RowLimit) error {
 	rows, err := node.(table.SelectionNode).Selection(ctx) // as every RowReader is

@@ -101,7 +101,7 @@ func (d directory) update(ctx context.Context, files fileSet) (done outcome, err
 	var claims []claim
 	if len(missing) > 0 || len(old) > 0 || found.incomplete {
 		defer func() { err = errors.Join(err, withWriteRemedy(d.clearStaging())) }()
-		if claims, err = d.stage(ctx, files, missing); err != nil {
+		if claims, err = d.stage(ctx, files, missing, len(found.own) == 0); err != nil {
 			return done, err
 		}
 		if err := d.run(d.swap(missing, claims, old)...); err != nil {
@@ -163,10 +163,24 @@ func writeMarker(path string) step {
 	}
 }
 
-// stage writes the named files and the marker out of sight.
-func (d directory) stage(ctx context.Context, files fileSet, names []string) ([]claim, error) {
-	err := d.run(writeMarker(d.guard()), func() error { return os.Mkdir(d.staged(""), 0o777) }, writeMarker(d.staged("marker")))
-	if err != nil {
+// mark returns the steps that put the marker in place. It is moved there whole, since Polars passes over an empty file.
+func (d directory) mark() []step {
+	return []step{writeMarker(d.staged("marker")), move(d.staged("marker"), d.at(markerName)), flush(d.path)}
+}
+
+// stage writes the named files out of sight. A first export has the marker
+// meanwhile, since pyarrow takes a directory without files for an empty table.
+func (d directory) stage(ctx context.Context, files fileSet, names []string, first bool) (_ []claim, err error) {
+	steps := []step{writeMarker(d.guard()), func() error { return os.Mkdir(d.staged(""), 0o777) }}
+	if first {
+		steps = append(steps, d.mark()...)
+		defer func() {
+			if err != nil {
+				err = errors.Join(err, d.run(remove(d.at(markerName))))
+			}
+		}()
+	}
+	if err := d.run(steps...); err != nil {
 		return nil, withWriteRemedy(err)
 	}
 	bar := output.NewProgress(d.progress, int64(len(names)), func(n int64) string { return output.Count(n, "file") })
@@ -188,12 +202,10 @@ func (d directory) stage(ctx context.Context, files fileSet, names []string) ([]
 // swap returns the steps that put the staged files in place of the old. A file is
 // claimed before it appears, so the next run knows it wherever this one stops.
 func (d directory) swap(staged []string, claims []claim, old []string) (steps []step) {
-	flush := func(dir string) step { return func() error { return syncDir(dir) } }
-	move := func(from, to string) step { return func() error { return os.Rename(from, to) } }
 	for _, c := range claims {
 		steps = append(steps, func() error { return os.WriteFile(d.at(recordDir, c.fileName()), nil, 0o666) })
 	}
-	steps = append(steps, flush(d.at(recordDir)), move(d.staged("marker"), d.at(markerName)), flush(d.path))
+	steps = append(append(steps, flush(d.at(recordDir))), d.mark()...)
 	for i, name := range staged {
 		steps = append(steps, move(d.staged(strconv.Itoa(i)), d.at(name)))
 	}
@@ -218,6 +230,10 @@ func (d directory) dropClaims(claims map[string][]claim, keep map[claim]bool) (s
 func (d directory) clearStaging() error {
 	return d.run(func() error { return os.RemoveAll(d.staged("")) }, remove(d.guard()))
 }
+
+func flush(dir string) step { return func() error { return syncDir(dir) } }
+
+func move(from, to string) step { return func() error { return os.Rename(from, to) } }
 
 func remove(path string) step {
 	return func() error {

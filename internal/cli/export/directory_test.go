@@ -117,6 +117,20 @@ func TestAFirstExportThatWasKilledNeedsNoSync(t *testing.T) {
 	}
 }
 
+func TestAFirstExportDoesNotReadAsAnEmptyTable(t *testing.T) {
+	dir, files, failure := t.TempDir(), setWith("t", "a"), errors.New("no bytes")
+	files.write = func(context.Context, string, io.Writer) error {
+		if names := visible(t, dir); !slices.Equal(names, []string{markerName}) {
+			t.Errorf("a reader finds %v", names)
+		}
+		return failure
+	}
+	_, err := syncTo(t, dir, files)
+	if left, _ := os.ReadDir(dir); !errors.Is(err, failure) || len(left) > 0 {
+		t.Errorf("got %v, with %v", err, left)
+	}
+}
+
 func TestSyncWritesOnlyNewFilesAndRemovesOnlyItsOwn(t *testing.T) {
 	dir := t.TempDir()
 	mustSync(t, dir, setWith("t", "a", "b"))

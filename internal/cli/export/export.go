@@ -32,7 +32,7 @@ table are written as plaintext.
 If OUT ends in .parquet, .csv, .jsonl or .arrow, it is one file, and - is
 standard output. If it has no suffix, ends in / or is a directory, it gets
 compressed Parquet files; it must be new or empty, unless --sync brings an earlier
-export up to date. An export that is cut short never reads as complete.
+export up to date. A file or a directory that is cut short never reads as complete.
 
 ` + command.PathHelp,
 		Example: `  bergfs export ./warehouse db/orders orders.parquet
@@ -81,7 +81,7 @@ type job struct {
 
 func (j job) run(ctx context.Context) error {
 	if j.to.kind == toStdout {
-		return j.encode(ctx, j.cmd.OutOrStdout())
+		return j.toStdout(ctx)
 	}
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	defer stop()
@@ -98,6 +98,14 @@ func (j job) run(ctx context.Context) error {
 
 func (j job) encode(ctx context.Context, w io.Writer) error {
 	return lookup.WithPath(j.path, j.to.encoding.Write(ctx, w, j.rows, command.NoLimit))
+}
+
+func (j job) toStdout(ctx context.Context) error {
+	err := j.encode(ctx, j.cmd.OutOrStdout())
+	if err != nil {
+		j.to.encoding.MarkIncomplete(j.cmd.OutOrStdout())
+	}
+	return err
 }
 
 func (j job) toFile(ctx context.Context) error {

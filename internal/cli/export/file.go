@@ -21,7 +21,13 @@ func publishFile(path string, overwrite bool, write func(io.Writer) error) (size
 	}
 	hidden := filepath.Join(dir, ".incomplete-"+rand.Text())
 	defer os.Remove(hidden) //nolint:errcheck // it is gone after a rename
-	if size, err = createFile(hidden, write); err != nil {
+	size, err = createFile(hidden, func(w io.Writer) error {
+		if err := copyPermissions(path, hidden); err != nil {
+			return withWriteRemedy(err)
+		}
+		return write(w)
+	})
+	if err != nil {
 		return 0, err
 	}
 	// Unlike a rename, a link fails if the name has been taken meanwhile. Not every filesystem has links.
@@ -34,6 +40,17 @@ func publishFile(path string, overwrite bool, write func(io.Writer) error) (size
 		}
 	}
 	return size, syncDir(dir)
+}
+
+// copyPermissions keeps a private file private when it is replaced.
+func copyPermissions(from, to string) error {
+	info, err := os.Stat(from)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return os.Chmod(to, info.Mode().Perm())
 }
 
 func checkReplaceable(path string, overwrite bool) error {
@@ -58,11 +75,12 @@ func createFile(path string, write func(io.Writer) error) (size int64, err error
 	}
 	defer f.Close()
 	w := bufio.NewWriterSize(f, 64<<10)
-	if err := write(w); err != nil {
-		return 0, err
-	}
-	if err := w.Flush(); err != nil {
+	writeErr := write(w)
+	if err := w.Flush(); err != nil { // also that of an earlier write, for which the table is not to blame
 		return 0, withWriteRemedy(err)
+	}
+	if writeErr != nil {
+		return 0, writeErr
 	}
 	size, err = f.Seek(0, io.SeekCurrent)
 	return size, withWriteRemedy(errors.Join(err, f.Sync(), f.Close()))

@@ -109,7 +109,7 @@ func findClaim(dir string, e fs.DirEntry, table string, claims []claim) (claim, 
 // foreignParquet returns the files that readers take for part of the table, and that no export wrote.
 func (c contents) foreignParquet() (names []string) {
 	for _, name := range c.foreign {
-		if strings.HasSuffix(name, ".parquet") {
+		if strings.EqualFold(filepath.Ext(name), ".parquet") {
 			names = append(names, name)
 		}
 	}

@@ -1,11 +1,15 @@
 package arrowipc
 
 import (
+	"cmp"
+	"encoding/json"
 	"strconv"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/bergfs/bergfs/internal/format/crs"
 	"github.com/bergfs/bergfs/internal/format/parquet"
+	"github.com/bergfs/bergfs/internal/resolve/project"
 )
 
 // arrowSchema returns the schema that Arrow's own Parquet reader gives a target's.
@@ -24,12 +28,38 @@ func arrowFields(nodes []*parquet.Node) []arrow.Field {
 		if n.ID != parquet.NoID {
 			metadata["PARQUET:field_id"] = strconv.Itoa(n.ID)
 		}
-		if n.Logical == parquet.UUID {
-			metadata["ARROW:extension:name"], metadata["ARROW:extension:metadata"] = "arrow.uuid", ""
+		if name, parameters := extensionType(n.Annotation); name != "" {
+			metadata["ARROW:extension:name"], metadata["ARROW:extension:metadata"] = name, parameters
 		}
 		fields[i] = arrow.Field{Name: n.Name, Type: arrowType(n), Nullable: n.Repetition == parquet.Optional, Metadata: arrow.MetadataFrom(metadata)}
 	}
 	return fields
+}
+
+// extensionType names a type that Arrow stores as another. A reader that does not know the name gets that other.
+func extensionType(a parquet.Annotation) (name, parameters string) {
+	switch {
+	case a.Logical == parquet.UUID:
+		return "arrow.uuid", ""
+	case a.Logical == parquet.Variant:
+		return "arrow.parquet.variant", ""
+	case a.IsSpatial():
+		return "geoarrow.wkb", geoParameters(a)
+	}
+	return "", ""
+}
+
+// geoParameters always names the CRS, since GeoArrow has no default.
+func geoParameters(a parquet.Annotation) string {
+	parameters := map[string]any{"crs": cmp.Or(a.CRS, crs.Default)}
+	if definition := crs.Define(a.CRS); definition != nil {
+		parameters["crs"] = definition
+	}
+	if a.Logical == parquet.Geography {
+		parameters["edges"] = project.Algorithms[a.Algorithm]
+	}
+	text, _ := json.Marshal(parameters) // all of it is valid
+	return string(text)
 }
 
 func arrowType(n *parquet.Node) arrow.DataType {
