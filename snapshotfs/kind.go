@@ -1,7 +1,5 @@
 package snapshotfs
 
-import "context"
-
 // A Kind says what the children of a directory are to each other. A front end
 // that lists whole subtrees needs it, or it would count rows many times.
 type Kind uint8
@@ -54,25 +52,4 @@ func KindOf(dir Dir) Kind {
 		return KindPair
 	}
 	return KindOther
-}
-
-// Pin returns a directory that has the files of dir as it is now, whatever is
-// committed later. Two results with one ID have the same files. Those files can
-// also be looked up in dir for as long as if dir had listed them.
-func Pin(ctx context.Context, dir DataDir) (DataDir, error) {
-	live, ok := dir.(interface {
-		pin(context.Context) (DataDir, error)
-	})
-	if !ok {
-		return dir, nil
-	}
-	return live.pin(ctx)
-}
-
-func (d *liveDir) pin(ctx context.Context) (DataDir, error) {
-	dir, _, err := d.showLatest(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return dir, nil
 }

@@ -84,7 +84,7 @@ type File interface {
 	Node
 
 	// Open returns the file's bytes, which stay the same until Close whatever
-	// is committed meanwhile. The result is a [storage.LocalObject] when it is
+	// is committed meanwhile. The result is a [LocalObject] when it is
 	// a local file served as it is. The tree itself records failed opens and
 	// reads in its [Status].
 	Open(ctx context.Context) (storage.Object, error)

@@ -22,8 +22,9 @@ const (
 
 // A cursor is where a page begins.
 type cursor struct {
-	after string             // the last key of the page before
-	state snapshotfs.DataDir // that the key was listed from, if it is a data file's
+	after     string             // the last key of the page before
+	state     snapshotfs.DataDir // that the key was listed from, if it is a data file's
+	continues bool               // it is known that there was a page before
 }
 
 // cursors remembers which state of a data directory each unfinished listing was in.
@@ -95,7 +96,7 @@ func (s *Server) resume(ctx context.Context, q listRequest) (cursor, error) {
 			return cursor{}, invalidArgument.because("the continuation token is not from this listing", listAgain)
 		}
 		if id == noState {
-			return cursor{after: after}, nil
+			return cursor{after, nil, true}, nil
 		}
 	case q.v2 || path.Ext(after) != ".parquet" || !q.couldList(after):
 		return cursor{after: after}, nil
@@ -107,7 +108,7 @@ func (s *Server) resume(ctx context.Context, q listRequest) (cursor, error) {
 	state, _ := c.states.get(id)
 	c.mu.Unlock()
 	if state != nil {
-		return cursor{after, state}, nil
+		return cursor{after, state, true}, nil
 	}
 
 	// The state has been forgotten, but the directory may still be in it.
@@ -123,7 +124,7 @@ func (s *Server) resume(ctx context.Context, q listRequest) (cursor, error) {
 	case err == nil && !isData && !known:
 		return cursor{after: after}, nil
 	case state != nil && state.ID() == id:
-		return cursor{after, state}, nil
+		return cursor{after, state, true}, nil
 	}
 	return cursor{}, listingChanged.because(at+": the snapshot of the page before is not known", listAgain+", with ListObjectsV2 if the client has it")
 }
@@ -132,23 +133,4 @@ func (s *Server) resume(ctx context.Context, q listRequest) (cursor, error) {
 func (q listRequest) couldList(key string) bool {
 	rest, ok := strings.CutPrefix(key, q.prefix)
 	return ok && (q.delimiter == "" || !strings.Contains(strings.TrimSuffix(rest, "/"), "/"))
-}
-
-// recent is a map that forgets the entries that were put longest ago.
-type recent[K comparable, V any] struct{ young, old map[K]V }
-
-func (r *recent[K, V]) get(key K) (V, bool) {
-	v, ok := r.young[key]
-	if !ok {
-		v, ok = r.old[key]
-	}
-	return v, ok
-}
-
-// put keeps at most limit entries, and at least the latest half of that.
-func (r *recent[K, V]) put(key K, v V, limit int) {
-	if r.young == nil || len(r.young) >= limit/2 {
-		r.young, r.old = map[K]V{}, r.young
-	}
-	r.young[key] = v
 }

@@ -3,6 +3,7 @@ package s3server
 import (
 	"encoding/xml"
 	"errors"
+	"fmt"
 	"net/http"
 
 	"github.com/bergfs/bergfs/internal/base/fault"
@@ -59,6 +60,14 @@ func cutShort(err error) error {
 		return nil
 	}
 	return fault.Matching(errCutShort, err)
+}
+
+// named adds to an error, if there is one, the key or the prefix that it was met at.
+func named(key string, err error) error {
+	if key == "" || err == nil {
+		return err
+	}
+	return fmt.Errorf("%s: %w", key, err)
 }
 
 // classify picks the code for an error.

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/bergfs/bergfs/internal/base/fault"
 	"github.com/bergfs/bergfs/snapshotfs"
 )
 
@@ -43,7 +44,7 @@ func (s *Server) serveFile(w http.ResponseWriter, r *http.Request, key string, f
 	ctx := r.Context()
 	attr, err := exactAttr(ctx, file)
 	if err != nil {
-		return fmt.Errorf("%s: %w", key, err)
+		return named(key, err)
 	}
 	header.Set("Etag", etag(file))
 	a := planAnswer(r, header, attr)
@@ -58,14 +59,16 @@ func (s *Server) serveFile(w http.ResponseWriter, r *http.Request, key string, f
 		return nil
 	}
 	o, err := s.files.open(ctx, key, file)
-	if err == nil {
-		err = send(ctx, w, a, o.Object)
-		s.files.release(o, err == nil)
-	}
 	if err != nil {
-		return fmt.Errorf("%s: %w", key, err)
+		return named(key, err)
 	}
-	return nil
+	if o.Size() == attr.Size {
+		err = send(ctx, w, a, o.Object)
+	} else {
+		err = fault.Errorf("its size has changed from %d to %d bytes", attr.Size, o.Size()).WithRemedy("restore the file that was overwritten in the table")
+	}
+	s.files.release(o, err == nil)
+	return named(key, err)
 }
 
 // An answer is the status and the headers for a request of a file, and the bytes that are to follow.

@@ -1,6 +1,7 @@
 package s3server
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"net/http"
@@ -44,8 +45,8 @@ func send(ctx context.Context, w http.ResponseWriter, a *answer, o storage.Objec
 	defer buffers.Put(buffer)
 	for offset < end {
 		part := buffer[:min(end-offset, bufferSize)]
-		if n, err := o.ReadAt(ctx, part, offset); n < len(part) || err != nil && err != io.EOF { //nolint:errorlint // io.ReaderAt returns it bare
-			return err
+		if n, err := o.ReadAt(ctx, part, offset); n < len(part) {
+			return cmp.Or(err, io.ErrUnexpectedEOF)
 		}
 		if !begun {
 			a.begin(w)

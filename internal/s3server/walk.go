@@ -3,7 +3,6 @@ package s3server
 import (
 	"context"
 	"errors"
-	"fmt"
 	"path"
 	"slices"
 	"sort"
@@ -43,7 +42,7 @@ func (s *Server) page(ctx context.Context, q listRequest, from cursor) (items []
 		return nil, false, nil
 	}
 	w := &walk{server: s, recursive: q.delimiter == "", after: from.after, limit: q.maxKeys, probing: q.maxKeys <= maxProbeKeys && from.after == ""}
-	switch err := w.run(ctx, q.prefix, from.state); {
+	switch err := w.run(ctx, q.prefix, from); {
 	case errors.Is(err, errPageFull):
 		return w.items, true, nil
 	case err != nil:
@@ -52,9 +51,9 @@ func (s *Server) page(ctx context.Context, q listRequest, from cursor) (items []
 	return w.items, false, nil
 }
 
-func (w *walk) run(ctx context.Context, prefix string, begun snapshotfs.DataDir) error {
+func (w *walk) run(ctx context.Context, prefix string, from cursor) error {
 	base, partial := path.Split(prefix)
-	if begun != nil {
+	if begun := from.state; begun != nil {
 		// The directory in which the last page ended is finished first, in the state that it had then.
 		at, _ := path.Split(w.after)
 		if at == base {
@@ -69,7 +68,7 @@ func (w *walk) run(ctx context.Context, prefix string, begun snapshotfs.DataDir)
 	if err == nil {
 		err = w.visit(ctx, dir, base, partial)
 	}
-	if errors.Is(err, snapshotfs.ErrNoEntry) && w.after == "" {
+	if errors.Is(err, snapshotfs.ErrNoEntry) && !from.continues {
 		return nil // in S3, a prefix that leads nowhere has no keys
 	}
 	return listingFailure(err)
@@ -188,13 +187,6 @@ func notOneDataset(kind snapshotfs.Kind, at, partial string, names []string) err
 		cause, example = "it holds both the added and the removed rows, so reading it whole would mix them", "added/"
 	}
 	return invalidRequest.wrap(fault.Errorf("%s", cause).In(at+partial).WithRemedy("read one directory, such as %s, or list with the delimiter /", at+example))
-}
-
-func named(key string, err error) error {
-	if key == "" {
-		return err
-	}
-	return fmt.Errorf("%s: %w", key, err)
 }
 
 // listingFailure keeps what has gone in the middle of a listing from passing for an empty prefix.
