@@ -7,6 +7,7 @@ import (
 	"errors"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -16,6 +17,8 @@ import (
 const (
 	maxStates  = 128 // each may keep a version of its table's metadata in memory
 	maxMarkers = 16384
+
+	dataExtension = ".parquet"
 
 	listAgain = "list again from the start"
 )
@@ -29,8 +32,9 @@ type cursor struct {
 
 // cursors remembers which state of a data directory each unfinished listing was in.
 //
-// A token of version 2 names the state. A marker of version 1 is only a key, so the
-// state is looked up by that, and no key is used as the marker of two states.
+// A token of version 2 names the state. In version 1 a client may send just the last
+// key as its marker, so the state is looked up by that, and a page is cut short to
+// end in a key that is the marker of no other state.
 type cursors struct {
 	mu      sync.Mutex
 	states  recent[uint64, snapshotfs.DataDir] // by ID
@@ -61,20 +65,33 @@ func parseToken(token string) (stateID uint64, after string, ok bool) {
 }
 
 // issueMarker returns as many of items as end in a key that can be their marker.
-func (c *cursors) issueMarker(items []item) []item {
+// Commits can use up every key of a page. The marker then names the state, as in
+// "a.parquet~1f", and a client that sends the bare key is refused.
+func (c *cursors) issueMarker(items []item) (page []item, marker string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for i, it := range slices.Backward(items) {
 		if it.state == nil {
-			return items[:i+1]
+			return items[:i+1], it.key
 		}
 		if id, taken := c.markers.get(it.key); !taken || id == it.state.ID() {
 			c.markers.put(it.key, c.keep(it.state), maxMarkers)
-			return items[:i+1]
+			return items[:i+1], it.key
 		}
 	}
-	c.markers.put(items[len(items)-1].key, ambiguous, maxMarkers)
-	return items
+	last := items[len(items)-1]
+	c.markers.put(last.key, ambiguous, maxMarkers)
+	return items, last.key + "~" + strconv.FormatUint(c.keep(last.state), 16)
+}
+
+// parseMarker reports whether a marker names its state. If not, it is only a key.
+func parseMarker(marker string) (stateID uint64, after string, ok bool) {
+	suffix, ok := strings.CutPrefix(path.Ext(marker), dataExtension+"~")
+	stateID, err := strconv.ParseUint(suffix, 16, 64)
+	if !ok || err != nil {
+		return 0, marker, false
+	}
+	return stateID, strings.TrimSuffix(marker, "~"+suffix), true
 }
 
 func (c *cursors) keep(state snapshotfs.DataDir) (id uint64) {
@@ -87,9 +104,8 @@ func (c *cursors) keep(state snapshotfs.DataDir) (id uint64) {
 
 // resume returns where the page that q asks for begins.
 func (s *Server) resume(ctx context.Context, q listRequest) (cursor, error) {
-	c, after := &s.cursors, q.after
-	var id uint64
-	var known bool
+	c := &s.cursors
+	id, after, known := parseMarker(q.after)
 	switch {
 	case q.token != "":
 		if id, after, known = parseToken(q.token); !known || !q.couldList(after) {
@@ -98,8 +114,8 @@ func (s *Server) resume(ctx context.Context, q listRequest) (cursor, error) {
 		if id == noState {
 			return cursor{after, nil, true}, nil
 		}
-	case q.v2 || path.Ext(after) != ".parquet" || !q.couldList(after):
-		return cursor{after: after}, nil
+	case q.v2 || path.Ext(after) != dataExtension || !q.couldList(after):
+		return cursor{after: q.after}, nil
 	}
 	c.mu.Lock()
 	if !known {

@@ -55,7 +55,7 @@ func must[T any](v T, err error) func(testing.TB) T {
 
 // A lake is a catalog with the one namespace db, a server of it, and a client of that.
 type lake struct {
-	t      *testing.T
+	t      testing.TB
 	tree   *snapshotfs.Tree
 	server *Server
 	url    string
@@ -67,7 +67,7 @@ type lake struct {
 	store  faultyStore
 }
 
-func newLake(t *testing.T, edits ...func(*Options)) *lake {
+func newLake(t testing.TB, edits ...func(*Options)) *lake {
 	l := &lake{t: t, http: &http.Client{Transport: &http.Transport{}}}
 	l.store.Store = local.New()
 	log := slog.New(slog.NewTextHandler(&l.log, &slog.HandlerOptions{Level: slog.LevelDebug}))

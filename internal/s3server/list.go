@@ -123,8 +123,9 @@ func (s *Server) listObjects(ctx context.Context, w http.ResponseWriter, query u
 	} else {
 		result.Marker = new(q.encode(q.after))
 		if truncated {
-			items = s.cursors.issueMarker(items)
-			result.NextMarker = q.encode(items[len(items)-1].key)
+			var marker string
+			items, marker = s.cursors.issueMarker(items)
+			result.NextMarker = q.encode(marker)
 		}
 	}
 	if err := result.fill(ctx, q, items); err != nil {

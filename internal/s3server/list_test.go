@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"net/url"
+	"path"
 	"slices"
 	"strings"
 	"testing"
@@ -246,6 +247,18 @@ func TestAPageFailsIfItsSnapshotIsNotKnown(t *testing.T) {
 	wantError(t, err, listingChanged, "has gone")
 }
 
+func TestMarkersOutlastAnyNumberOfCommits(t *testing.T) {
+	l := newLake(t)
+	tb, _ := l.create("t", "a", "b", "c")
+	for i := range 5 { // the first page stays the same, and has only two keys
+		want := l.keysOf("db/t/current/")
+		p := pager{l: l, prefix: "db/t/current/", delimiter: "/", size: 2}
+		first := must(p.next())(t)
+		tb.Commit(icebergtest.Add(l.write(tb, 10, fmt.Sprint("z", i))...))
+		wantKeys(t, fmt.Sprint("after commit ", i), append(first, must(p.rest())(t)...), want)
+	}
+}
+
 func TestAFailureIsNeverAShorterListingOrAGuessedSize(t *testing.T) {
 	for _, lost := range []string{"b.parquet", ".avro"} {
 		l := newLake(t)
@@ -287,9 +300,59 @@ func FuzzListRequest(f *testing.F) {
 		if q.maxKeys < 0 || q.maxKeys > maxPageSize {
 			t.Errorf("a page of %d", q.maxKeys)
 		}
-		if _, after, ok := parseToken(q.token); ok {
-			if _, again, _ := parseToken(new(cursors).issueToken(item{key: after})); again != after {
-				t.Errorf("%q came back as %q", after, again)
+	})
+}
+
+func FuzzCursor(f *testing.F) {
+	f.Add("AAAAAAAAAAdhL2I")
+	f.Add("db/t/current/a.parquet~1f")
+	f.Fuzz(func(t *testing.T, text string) {
+		if _, after, ok := parseToken(text); ok && after == "" {
+			t.Error("a token without a key would start the listing over")
+		}
+		if _, after, ok := parseMarker(text); !strings.HasPrefix(text, after) || ok == (after == text) {
+			t.Errorf("as a marker it has the key %q", after)
+		}
+		key := text + dataExtension
+		if id, after, ok := parseToken(new(cursors).issueToken(item{key: key})); !ok || id != noState || after != key {
+			t.Errorf("a token came back as %d and %q", id, after)
+		}
+		if id, after, ok := parseMarker(key + "~1f"); !ok || id != 0x1f || after != key {
+			t.Errorf("a marker came back as %d and %q", id, after)
+		}
+	})
+}
+
+// FuzzKey takes any text for a key, a prefix and a marker. What is listed must be in order, and be found.
+func FuzzKey(f *testing.F) {
+	l := newLake(f)
+	l.create("t", "a", "b")
+	f.Add("db/t/current/where/id.gt.5/", "", true)
+	f.Add("db/t/changes/", "db/t/changes/"+changesGuardName, true)
+	f.Add("db/t/metadata/", "", true)
+	f.Add("db/../db//t", "db/t/current/a.parquet~0", false)
+	f.Fuzz(func(t *testing.T, key, after string, recursive bool) {
+		ctx, s := t.Context(), l.server
+		if _, err := s.findFile(ctx, key); err == nil && path.Clean(key) != key {
+			t.Error("a file has a further name")
+		}
+		q := listRequest{prefix: key, after: after, maxKeys: maxPageSize, delimiter: "/"}
+		if recursive {
+			q.delimiter = ""
+		}
+		from, err := s.resume(ctx, q)
+		if err != nil {
+			return
+		}
+		items, _, _ := s.page(ctx, q, from)
+		last := from.after
+		for _, it := range items {
+			if it.key <= last || !q.couldList(it.key) {
+				t.Errorf("%q follows %q", it.key, last)
+			}
+			last = it.key
+			if _, err := s.findFile(ctx, it.key); (err == nil) != (it.file != nil) {
+				t.Errorf("%q: %v", it.key, err)
 			}
 		}
 	})
