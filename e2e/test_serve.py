@@ -231,6 +231,14 @@ def test_a_pattern_over_tables_fails_with_a_broken_one(server):
     with pytest.raises(duckdb.Error):
         db.sql("SELECT count(*) FROM 's3://lake/lost/*/current/*.parquet'").fetchall()
 
+    options = s3fs_options(server)
+    assert len(dd.read_parquet("s3://lake/odd/*/current/*.parquet", storage_options=options)) == 3 * len(
+        small_table.LIVE
+    )
+    for pattern, cause in ("*", "lost/"), ("data", "second.parquet"), ("manifest", ".avro"):
+        with pytest.raises(ValueError, match=cause):
+            dd.read_parquet(f"s3://lake/lost/{pattern}/current/*.parquet", storage_options=options)
+
 
 def test_boto3(server, tables):
     s3 = server.client()

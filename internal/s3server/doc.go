@@ -30,6 +30,7 @@
 // failures are 424 Failed Dependency. An answer to HEAD has no room for a message.
 // HEAD therefore calls a malformed name absent, and the listing with which the
 // client follows up says why. Once a body has begun, a failure breaks the connection.
+// One client ignores a listing's error, and gets an answer that it cannot decode instead.
 //
 // # Access
 //

@@ -41,6 +41,8 @@ func (s *Server) handle(w http.ResponseWriter, r *http.Request) {
 	case err == nil:
 	case errors.Is(err, errCutShort), r.Context().Err() != nil:
 		panic(http.ErrAbortHandler)
+	case classify(err).code.status == http.StatusFailedDependency && ignoresFailedListings(r):
+		writeUndecodableListing(w, classify(err))
 	default:
 		report(w, classify(err))
 	}
