@@ -26,6 +26,18 @@ func writeBody(w http.ResponseWriter, status int, contentType string, body []byt
 	return cutShort(err)
 }
 
+// An xmlText is the content of an element, already escaped.
+type xmlText struct {
+	Escaped string `xml:",innerxml"`
+}
+
+// readableXML escapes text but for its quotes, since DuckDB and Polars show a message as it was sent.
+func readableXML(text string) xmlText {
+	var b strings.Builder
+	_ = xml.EscapeText(&b, []byte(text)) // a Builder does not fail
+	return xmlText{strings.NewReplacer("&#34;", `"`, "&#39;", "'").Replace(b.String())}
+}
+
 func xmlTime(t time.Time) string { return t.UTC().Format("2006-01-02T15:04:05.000Z") }
 
 // escape percent-encodes all but letters, digits and "-._~", as S3 does.

@@ -92,9 +92,10 @@ func writeError(w http.ResponseWriter, err *apiError) {
 	w.Header().Set("X-Amz-Error-Code", err.code.name)
 	w.Header().Set("X-Amz-Error-Message", headerText(err.Error()))
 	_ = writeXML(w, err.code.status, struct { // the client has gone
-		XMLName       xml.Name `xml:"Error"`
-		Code, Message string
-	}{Code: err.code.name, Message: err.Error()})
+		XMLName xml.Name `xml:"Error"`
+		Code    string
+		Message xmlText
+	}{Code: err.code.name, Message: readableXML(err.Error())})
 }
 
 // headerText makes a message short and plain enough for any client's parser of headers.

@@ -9,8 +9,9 @@ import (
 // pandas and Dask read. To expand a pattern it lists directory after directory, and
 // takes every S3 error for an empty one, so a query would answer without that table.
 func ignoresFailedListings(r *http.Request) bool {
-	return strings.Trim(r.URL.Path, "/") == Bucket && r.URL.Query().Get("delimiter") != "" &&
-		strings.Contains(r.UserAgent(), "aiobotocore/")
+	query := r.URL.Query()
+	return strings.Contains(r.UserAgent(), "aiobotocore/") && strings.Trim(r.URL.Path, "/") == Bucket &&
+		query.Get("delimiter") != "" && !query.Has("max-keys") // with that it only asks whether a directory exists
 }
 
 // writeUndecodableListing fails a listing in the one way that such a client passes on.

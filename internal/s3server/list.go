@@ -88,11 +88,9 @@ type listResult struct {
 
 type listedObject struct {
 	Key, LastModified string
-	ETag              struct {
-		Text string `xml:",innerxml"` // DuckDB knows &quot; but not the &#34; of encoding/xml
-	}
-	Size         int64
-	StorageClass string
+	ETag              xmlText // DuckDB knows &quot; but not the &#34; of encoding/xml
+	Size              int64
+	StorageClass      string
 }
 
 type listedPrefix struct{ Prefix string }
@@ -152,7 +150,7 @@ func (r *listResult) fill(ctx context.Context, q listRequest, items []item) erro
 			return listingFailure(named(it.key, err))
 		}
 		r.Contents[i] = listedObject{Key: q.encode(it.key), LastModified: xmlTime(attr.ModTime), Size: attr.Size, StorageClass: "STANDARD"}
-		r.Contents[i].ETag.Text = fmt.Sprintf("&quot;%s&quot;", strings.Trim(etag(it.file), `"`))
+		r.Contents[i].ETag.Escaped = fmt.Sprintf("&quot;%s&quot;", strings.Trim(etag(it.file), `"`))
 		return nil
 	})
 }

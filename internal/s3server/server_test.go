@@ -62,6 +62,9 @@ func TestOddNamesRoundTrip(t *testing.T) {
 	}
 	_, _, err := l.get(s3.GetObjectInput{Key: new(oddName + "\r\n")})
 	wantError(t, err, noSuchKey, "<i>\"é雪")
+	if got, want := readableXML(`"it's" <&#34;>`).Escaped, `"it's" &lt;&amp;#34;&gt;`; got != want {
+		t.Errorf("a message is sent as %s, want %s", got, want)
+	}
 }
 
 func TestABrowserGetsExplorersAndNoRows(t *testing.T) {
