@@ -8,6 +8,7 @@ import tempfile
 import time
 from pathlib import Path
 
+import duckdb
 from harness import BINARY, mounted
 
 from bench import measure
@@ -30,6 +31,7 @@ def run(setup: Setup) -> None:
                 ours.append(_rows(table, name, out))
                 if copy_format:
                     got = _totals(out)
+                    out.unlink()  # or DuckDB's time would include removing it
                     theirs.append(_copy(table, copy_format, out))
                     measure.agree(name, got, _totals(out))
         seconds = statistics.median(s.seconds for s in ours)
@@ -62,7 +64,13 @@ def _rows(table: Path, name: str, out: Path) -> Sample:
 def _copy(table: Path, copy_format: str, out: Path) -> Sample:
     with mounted(table) as point:
         source = measure.parquet(point / "current")
-        return measure.timed(measure.sql, f"copy (from {source}) to {measure.literal(out)} (format {copy_format})")
+        return measure.timed(_execute, f"copy (from {source}) to {measure.literal(out)} (format {copy_format})")
+
+
+def _execute(statement: str) -> measure.Answer:
+    with duckdb.connect(config={"autoinstall_known_extensions": False}) as db:
+        db.execute("set enable_progress_bar = false")
+        return db.execute(statement).fetchall()[0]
 
 
 def _totals(file: Path) -> measure.Answer:
