@@ -42,16 +42,29 @@ type BatchOptions struct {
 
 // Each open file holds a page of every column, so few are read at once.
 const (
-	maxFilesAtOnce = 4
-	batchesAhead   = 8 // in each of them
+	maxFilesAtOnce   = 4
+	maxColumnsAtOnce = 512 // in all of them, unless one alone has more
+	batchesAhead     = 8   // in each of them
 )
+
+func filesAtOnce(fields []iceberg.Field, processors int) int {
+	return max(1, min(processors, maxFilesAtOnce, maxColumnsAtOnce/countLeaves(fields)))
+}
+
+// countLeaves returns at least 1.
+func countLeaves(fields []iceberg.Field) (n int) {
+	for _, f := range fields {
+		n += countLeaves(f.Type.Fields)
+	}
+	return max(1, n)
+}
 
 // Batches yields the live rows in the order of [Rows], and ends at the first error.
 func (s Selection) Batches(ctx context.Context, opts BatchOptions) iter.Seq2[*project.Batch, error] {
 	return func(yield func(*project.Batch, error) bool) {
 		batches := s.firstBatches(ctx, opts)
 		if opts.Limit == NoLimit {
-			batches = parallel.FlatMap(ctx, min(parallel.Processors(), maxFilesAtOnce), batchesAhead, s.eachTask,
+			batches = parallel.FlatMap(ctx, filesAtOnce(s.Set.Schema().Fields, parallel.Processors()), batchesAhead, s.eachTask,
 				func(ctx context.Context, t iceberg.Task) iter.Seq2[*project.Batch, error] {
 					return s.taskBatches(ctx, t, opts)
 				})

@@ -82,7 +82,7 @@ func (f targetFlags) classify(typed string) (target, error) {
 	switch typed {
 	case "":
 		return target{}, command.Usagef("OUT is empty")
-	case "-":
+	case "-", "/dev/stdout":
 		return target{kind: toStdout, encoding: format}, nil
 	}
 	path, err := command.ResolvePath(typed)

@@ -4,6 +4,7 @@ import (
 	"io"
 	"iter"
 
+	arrow "github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/file"
 
 	"github.com/bergfs/bergfs/internal/format/parquet"
@@ -17,9 +18,14 @@ const (
 	joinedGroupPlainBytes = 96 << 20
 )
 
+// joinedDictionaryBytes is shared among the columns. All their dictionaries are
+// built at once, in hash tables that take about ten times the size of the entries.
+const joinedDictionaryBytes = 16 << 20
+
 // Join writes batches, from any number of files, as one Parquet file, and releases them.
 // After an error the file has no footer, so no reader accepts it.
 func Join(w io.Writer, schema *parquet.Schema, batches iter.Seq2[*project.Batch, error]) error {
+	dictionaryBytes := min(arrow.DefaultDictionaryPageSizeLimit, joinedDictionaryBytes/int64(len(schema.Leaves)))
 	return writeFile(w, schema, func(out *file.Writer) error {
 		groups := groupWriter{out: out, maxBytes: joinedGroupBytes, maxPlainBytes: joinedGroupPlainBytes}
 		for b, err := range batches {
@@ -38,5 +44,5 @@ func Join(w io.Writer, schema *parquet.Schema, batches iter.Seq2[*project.Batch,
 			return nil
 		}
 		return groups.group.Close()
-	})
+	}, arrow.WithDictionaryPageSizeLimit(dictionaryBytes))
 }
