@@ -17,6 +17,8 @@ const (
 	spareShare = 8
 	// saveAfter is how long no spare value must have come before any is written.
 	saveAfter = time.Second
+	// waitForSave is how long a value that is yet to be written keeps its place against newer ones.
+	waitForSave = time.Minute
 	// saveAtClose is how long Close goes on writing.
 	saveAtClose = time.Second
 	// One round of writing fills at most 1/saveShare of the directory, so that it cannot sweep out all else.
@@ -39,7 +41,7 @@ func KeepSpare[K comparable, V any](c *Cache, key K, v V, size int64, backup *Ba
 	l := c.values
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.spare.put(&spareItem{key: memoKey[K, V]{key}, value: v, size: size + itemOverhead, backup: backup})
+	l.spare.put(&spareItem{key: memoKey[K, V]{key}, value: v, size: size + itemOverhead, backup: backup, arrived: time.Now()})
 	l.evict()
 	if s := &l.spare; backup != nil && !s.closed {
 		if s.timer == nil {
@@ -96,6 +98,7 @@ type spareItem struct {
 	key, value       any
 	size             int64
 	backup           *Backup
+	arrived          time.Time
 	element, unsaved *list.Element
 }
 
@@ -118,7 +121,7 @@ func (s *spares) put(it *spareItem) {
 // them, or until they are down to their share. It returns the room that is left for the others.
 func (s *spares) yield(room, others int64) int64 {
 	for s.bytes > max(room-others, room/spareShare) {
-		it := s.order.Remove(s.order.Back()).(*spareItem)
+		it := s.order.Remove(s.victim()).(*spareItem)
 		if it.unsaved != nil {
 			s.unsaved.Remove(it.unsaved)
 		}
@@ -126,6 +129,16 @@ func (s *spares) yield(room, others int64) int64 {
 		s.bytes -= it.size
 	}
 	return room - s.bytes
+}
+
+// victim returns the value to drop: the least recently used, unless that is about to be written.
+// Then it is the most recent, or else a scan that is a little too large would drop each value
+// just before the next scan needs it.
+func (s *spares) victim() *list.Element {
+	if oldest := s.order.Back().Value.(*spareItem); oldest.unsaved != nil && time.Since(oldest.arrived) < waitForSave {
+		return s.order.Front()
+	}
+	return s.order.Back()
 }
 
 // saveSpares writes backups, the newest first. It stops when another value arrives, which means that a reader is at work.

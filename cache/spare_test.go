@@ -3,6 +3,7 @@ package cache_test
 import (
 	"context"
 	"io"
+	"strconv"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -64,5 +65,23 @@ func TestBackupsWaitForAPause(t *testing.T) {
 				t.Errorf("%+v: %d were written, want %d", opts, n, want)
 			}
 		})
+	}
+}
+
+func TestAScanThatIsTooLargeKeepsItsStart(t *testing.T) {
+	c := openForSpares(t, cache.Options{})
+	for i := range 120 {
+		cache.KeepSpare(c, i, true, 1<<20, &cache.Backup{Key: strconv.Itoa(i), Write: func(io.Writer) error { return nil }})
+	}
+	found := 0
+	for i := range 120 {
+		if _, ok := cache.Spare[bool](c, i); ok {
+			found++
+		} else {
+			cache.KeepSpare(c, i, true, 1<<20, nil)
+		}
+	}
+	if found < 90 {
+		t.Errorf("the second scan found %d of 120 values, with room for 99", found)
 	}
 }

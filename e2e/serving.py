@@ -45,7 +45,7 @@ def served(
             stdout=subprocess.PIPE,
             stderr=log,
             text=True,
-            env=inherited | {"XDG_CACHE_HOME": scratch} | env,
+            env={**inherited, "XDG_CACHE_HOME": scratch, **env},
         )
         with process:
             try:
