@@ -7,8 +7,22 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/bergfs/bergfs/internal/base/fault"
 	"github.com/bergfs/bergfs/internal/base/intmath"
 )
+
+// ParseLiteral reads a value of a primitive type, spelled as in a filter.
+func ParseLiteral(t Type, text string) (any, error) {
+	example, ordered := literalExample(t)
+	if !ordered {
+		return nil, fault.Errorf("values of type %s cannot be compared", t).WithRemedy("test only whether they are null")
+	}
+	v, ok := parseLiteral(t, text)
+	if !ok {
+		return nil, fault.Errorf("%q is not a value that type %s holds", text, t).WithRemedy("write one like %s", example)
+	}
+	return v, nil
+}
 
 // parseLiteral reads a value that a person typed. Unlike [parsePrimitive], which
 // takes what writers record, it refuses a time that the type would round.

@@ -10,7 +10,8 @@ import (
 // Op is the test that a predicate makes.
 type Op uint8
 
-// Comparisons take one value, In takes one or more, BBox takes four, and the rest take none.
+// Comparisons take one value, BBox takes four, and tests for null and NaN take none. In passes
+// what equals one of any number of values, and NotEq what equals none of one or more.
 const (
 	Eq Op = iota
 	NotEq
@@ -35,6 +36,7 @@ type Predicate struct {
 	Path   []Field // as from [Schema.Path], to a primitive outside lists and maps
 	Op     Op
 	Values []any // of the last field's type, or float64 for BBox; never nil or NaN
+	OrNaN  bool  // NaN passes too, as in SQL, where it equals itself and is above every number
 }
 
 // Range is what is known of a column in some set of rows. The zero Range knows
@@ -79,13 +81,18 @@ func (p Predicate) Test(r Range) Match {
 	return matchOf(!mayPass, !mayFail)
 }
 
+// PassesNaN reports whether NaN passes p.
+func (p Predicate) PassesNaN() bool {
+	return p.OrNaN || p.Op == NotEq || p.Op == NotNull || p.Op == IsNaN
+}
+
 // testValue tests rows that all have the value v.
 func (p Predicate) testValue(v any) Match {
 	switch {
 	case v == nil:
 		return matchOf(p.Op != IsNull, true)
 	case isNaN(v):
-		return matchOf(p.Op != NotEq && p.Op != NotNull && p.Op != IsNaN, true)
+		return matchOf(!p.PassesNaN(), true)
 	}
 	return p.testBounds(v, v)
 }

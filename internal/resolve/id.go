@@ -45,6 +45,9 @@ func (v *View) ID(t iceberg.Task) ID {
 	for claimed, predicates := range [][]iceberg.Predicate{t.Filter, t.Claimed} {
 		for _, p := range predicates {
 			own := appendInt(append(b[len(b):], 'p'+byte(claimed), byte(p.Op)), int64(p.Path[len(p.Path)-1].ID))
+			if p.OrNaN {
+				own = append(own, 'N')
+			}
 			sum := xxh3.Hash128(appendValue(own, p.Values))
 			hi, lo = hi+sum.Hi, lo+sum.Lo
 		}

@@ -153,7 +153,7 @@ func (t term) compile(damage *error) func(*parquet.Values, int) bool {
 		return comparing(t.Op, &operands, (*parquet.Values).Int, cmp.Compare[int64])
 	case leaf.Physical == parquet.Float || leaf.Physical == parquet.Double:
 		ordered := comparing(t.Op, &operands, (*parquet.Values).Float, cmp.Compare[float64])
-		nanPasses := t.Op == iceberg.NotEq || t.Op == iceberg.NotNull || t.Op == iceberg.IsNaN
+		nanPasses := t.PassesNaN()
 		return func(v *parquet.Values, i int) bool {
 			if math.IsNaN(v.Float(i)) {
 				return nanPasses
@@ -178,17 +178,17 @@ func comparing[T any](op iceberg.Op, operands *parquet.Values, get func(*parquet
 	case iceberg.IsNull, iceberg.IsNaN, iceberg.NotNull, iceberg.NotNaN:
 		passes := op == iceberg.NotNull || op == iceberg.NotNaN
 		return func(*parquet.Values, int) bool { return passes }
-	case iceberg.In:
+	case iceberg.In, iceberg.NotEq:
 		slices.SortFunc(wanted, compare)
 		return func(v *parquet.Values, i int) bool {
 			_, found := slices.BinarySearchFunc(wanted, get(v, i), compare)
-			return found
+			return found == (op == iceberg.In)
 		}
 	}
 	passes := [3]bool{ // a value below, at and above the operand
-		op == iceberg.Lt || op == iceberg.LtEq || op == iceberg.NotEq,
+		op == iceberg.Lt || op == iceberg.LtEq,
 		op == iceberg.LtEq || op == iceberg.Eq || op == iceberg.GtEq,
-		op == iceberg.Gt || op == iceberg.GtEq || op == iceberg.NotEq,
+		op == iceberg.Gt || op == iceberg.GtEq,
 	}
 	return func(v *parquet.Values, i int) bool { return passes[compare(get(v, i), wanted[0])+1] }
 }
