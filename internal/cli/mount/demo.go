@@ -21,6 +21,7 @@ import (
 	"github.com/bergfs/bergfs/internal/cli/command/duckdb"
 	"github.com/bergfs/bergfs/internal/cli/command/lookup"
 	"github.com/bergfs/bergfs/internal/cli/command/output"
+	"github.com/bergfs/bergfs/internal/cli/command/state"
 	"github.com/bergfs/bergfs/internal/cli/service"
 	"github.com/bergfs/bergfs/snapshotfs"
 	"github.com/bergfs/bergfs/testdata"
@@ -151,7 +152,7 @@ func shortPath(path string) string {
 // unpackSample returns a directory that holds the sample warehouse. Its name
 // follows its content, so another version of bergfs leaves it alone.
 func unpackSample() (string, error) {
-	state, err := service.StateDir()
+	stateDir, err := state.Dir()
 	if err != nil {
 		return "", err
 	}
@@ -159,7 +160,7 @@ func unpackSample() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	dir := filepath.Join(state, "sample-"+want[:8])
+	dir := filepath.Join(stateDir, "sample-"+want[:8])
 	if got, err := digest(os.DirFS(dir)); err == nil && got == want {
 		return dir, nil
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/bergfs/bergfs/internal/cli/command"
-	"github.com/bergfs/bergfs/internal/cli/service"
+	"github.com/bergfs/bergfs/internal/cli/command/state"
 )
 
 // genericOptions are accepted and ignored. People write them for mount(8), systemd
@@ -97,7 +97,7 @@ func restoreHome() error {
 	if err != nil {
 		return nil
 	}
-	if info, err := os.Stat(u.HomeDir); err != nil || !service.IsOwn(info) {
+	if info, err := os.Stat(u.HomeDir); err != nil || !state.IsOwn(info) {
 		return nil
 	}
 	return os.Setenv("HOME", u.HomeDir)

@@ -18,7 +18,7 @@ import (
 	"github.com/bergfs/bergfs/internal/catalog/source"
 	"github.com/bergfs/bergfs/internal/cli/command/mounttable"
 	"github.com/bergfs/bergfs/internal/cli/command/output"
-	"github.com/bergfs/bergfs/internal/cli/service"
+	"github.com/bergfs/bergfs/internal/cli/command/state"
 )
 
 // claimMountPoint vets the mount point before any slow work, and keeps other
@@ -59,7 +59,7 @@ func (job mountJob) claimMountPoint(notices io.Writer) (release func(), err erro
 // checkOverlap refuses a mount that would hide, or read, its own files.
 func (job mountJob) checkOverlap() error {
 	type usedPath struct{ what, path string }
-	used := []usedPath{{"log directory", service.StateDirs()[0]}}
+	used := []usedPath{{"log directory", state.Dirs()[0]}}
 	if dir := job.Settings.CacheDir; dir != "" {
 		used = append(used, usedPath{"cache directory", dir})
 	} else if dir, err := os.UserCacheDir(); err == nil {

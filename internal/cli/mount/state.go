@@ -6,8 +6,8 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/bergfs/bergfs/internal/cli/command/state"
 	"github.com/bergfs/bergfs/internal/cli/mount/daemon"
-	"github.com/bergfs/bergfs/internal/cli/service"
 )
 
 // logName follows from the mount point alone, so that the log of a mount
@@ -18,7 +18,7 @@ func logName(mountPoint string) string {
 }
 
 func openLog(mountPoint string) (*daemon.Log, error) {
-	dir, err := service.StateDir()
+	dir, err := state.Dir()
 	if err != nil {
 		return nil, err
 	}
@@ -27,7 +27,7 @@ func openLog(mountPoint string) (*daemon.Log, error) {
 
 // findLog returns the log of a mount, or "" if this user has none for it.
 func findLog(mountPoint string) string {
-	for _, dir := range service.StateDirs() {
+	for _, dir := range state.Dirs() {
 		path := filepath.Join(dir, logName(mountPoint))
 		if _, err := os.Stat(path); err == nil {
 			return path

@@ -1,5 +1,5 @@
 // Package service holds what the long-running commands, mount and serve, share:
-// their log, their metrics, their signals, their supervisor and their state directory.
+// their log, their metrics, their signals and their supervisor.
 package service
 
 import (

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/bergfs/bergfs/internal/cli/service"
+	"github.com/bergfs/bergfs/internal/cli/command/state"
 	"github.com/bergfs/bergfs/snapshotfs"
 )
 
@@ -18,7 +18,11 @@ func TestListsOnlyRunningServers(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	killed := filepath.Join(service.StateDirs()[1], socketPrefix()+"0"+socketSuffix)
+	running, _ := filepath.Glob(filepath.Join(state.Dirs()[1], "*.sock"))
+	if len(running) != 1 {
+		t.Fatalf("the sockets are %q", running)
+	}
+	killed := strings.TrimSuffix(running[0], ".sock") + "0.sock"
 	l, err := net.ListenUnix("unix", &net.UnixAddr{Name: killed})
 	if err != nil {
 		t.Fatal(err)

@@ -1,4 +1,6 @@
-package service
+// Package state has what bergfs keeps for one user between commands: a private
+// directory, and in it the sockets on which mounts and servers answer that user.
+package state
 
 import (
 	"fmt"
@@ -10,9 +12,9 @@ import (
 	"github.com/bergfs/bergfs/internal/cli/command/mounttable"
 )
 
-// StateDirs are the directories for logs, sockets and the demo's tables, best first.
+// Dirs are the directories for logs, sockets and the demo's tables, best first.
 // The last is for users without a writable home, as in many containers.
-func StateDirs() []string {
+func Dirs() []string {
 	var dirs []string
 	if dir := os.Getenv("XDG_STATE_HOME"); filepath.IsAbs(dir) {
 		dirs = append(dirs, filepath.Join(dir, "bergfs"))
@@ -22,10 +24,10 @@ func StateDirs() []string {
 	return append(dirs, filepath.Join(os.TempDir(), fmt.Sprintf("bergfs-%d", os.Geteuid())))
 }
 
-// StateDir returns the first of StateDirs that this user has or can make.
-func StateDir() (string, error) {
+// Dir returns the first of Dirs that this user has or can make.
+func Dir() (string, error) {
 	var err error
-	for _, dir := range StateDirs() {
+	for _, dir := range Dirs() {
 		if err = MakeOwnDir(dir); err == nil {
 			return mounttable.Resolve(dir)
 		}
