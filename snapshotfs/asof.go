@@ -43,7 +43,7 @@ func (d asOfDir) Lookup(ctx context.Context, name string) (Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	id, err := v.AsOf(ctx, t)
+	id, err := v.AsOf(t)
 	if err != nil {
 		return nil, d.reject(name, err)
 	}

@@ -1,16 +1,15 @@
 package table
 
 import (
-	"context"
 	"net/url"
+	"regexp"
 	"slices"
 	"sort"
 	"strconv"
+	"strings"
 	"time"
 
-	"github.com/bergfs/bergfs/cache"
 	"github.com/bergfs/bergfs/iceberg"
-	"github.com/bergfs/bergfs/internal/base/digest"
 	"github.com/bergfs/bergfs/internal/base/fault"
 	"github.com/bergfs/bergfs/internal/table/names"
 )
@@ -39,15 +38,47 @@ func ParseTime(name string) (time.Time, error) {
 	return t, nil
 }
 
+// agoPattern matches 7d, 7 days and 7 days ago.
+var agoPattern = regexp.MustCompile(`^(\d{1,9}) ?(s|secs?|seconds?|m|mins?|minutes?|h|hours?|d|days?|w|weeks?)(?: ago)?$`)
+
+const day = 24 * time.Hour
+
+// ParseTypedTime reads a time of the command line: what [ParseTime] reads, now,
+// today, yesterday, or a span before now such as 7d. Like a date, today and
+// yesterday stand for the start of that day in UTC.
+func ParseTypedTime(typed string, now time.Time) (time.Time, error) {
+	text := strings.TrimPrefix(strings.TrimSpace(typed), timeMark)
+	word := strings.ToLower(text)
+	switch word {
+	case "now":
+		return now, nil
+	case "today":
+		return now.UTC().Truncate(day), nil
+	case "yesterday":
+		return now.UTC().Truncate(day).Add(-day), nil
+	}
+	if m := agoPattern.FindStringSubmatch(word); m != nil {
+		count, _ := strconv.ParseInt(m[1], 10, 64) // it has at most nine digits
+		unit := map[byte]time.Duration{'s': time.Second, 'm': time.Minute, 'h': time.Hour, 'd': day, 'w': 7 * day}[m[2][0]]
+		return time.UnixMilli(now.UnixMilli() - count*unit.Milliseconds()), nil
+	}
+	t, err := ParseTime(text)
+	if _, isNumber := parseID(text); err != nil && !isNumber {
+		return time.Time{}, badName(fault.Errorf("%q is not a time", typed).
+			WithRemedy("write one like 2024-03-01, 2024-03-01T10:30+01:00, today, yesterday, 90m, 12h or 7d"))
+	}
+	return t, err
+}
+
 // AsOf returns the snapshot that was current at a time.
 //
 // It goes by the snapshot log alone. The times of snapshots would not do, since
 // they know nothing of rollbacks, and include commits to other branches.
-func (v *Version) AsOf(ctx context.Context, t time.Time) (snapshotID int64, err error) {
-	log, err := v.sortedLog(ctx)
-	if err != nil {
-		return 0, err
-	}
+func (v *Version) AsOf(t time.Time) (snapshotID int64, err error) { return v.asOf(t, "as-of/") }
+
+// asOf puts prefix before a time that it suggests.
+func (v *Version) asOf(t time.Time, prefix string) (snapshotID int64, err error) {
+	log := v.sortedLog()
 	exists := func(e iceberg.LogEntry) bool { return v.Snapshot(e.SnapshotID) != nil }
 	later := sort.Search(len(log), func(i int) bool { return log[i].Time.After(t) })
 	if later > 0 && exists(log[later-1]) {
@@ -60,18 +91,13 @@ func (v *Version) AsOf(ctx context.Context, t time.Time) (snapshotID int64, err 
 		cause = fault.Errorf("snapshot %d, which was current at %s, has expired", log[later-1].SnapshotID, when)
 	}
 	if i := slices.IndexFunc(log[later:], exists); i >= 0 {
-		return 0, noEntry(cause.WithRemedy("the next time that can be read is as-of/%s", names.Time(log[later+i].Time)))
+		return 0, noEntry(cause.WithRemedy("the next time that can be read is %s%s", prefix, names.Time(log[later+i].Time)))
 	}
 	return 0, noEntry(cause.WithRemedy("list snapshots/ for those that there are"))
 }
 
-// sortedLog returns the snapshot log by time. Writers' clocks differ, so it need
+// sortLog returns a snapshot log by time. Writers' clocks differ, so it need
 // not be recorded in that order.
-func (v *Version) sortedLog(ctx context.Context) ([]iceberg.LogEntry, error) {
-	type key digest.Digest
-	return cache.Memo(ctx, v.reader.source.Cache, key(v.Digest()), func(context.Context) ([]iceberg.LogEntry, int64, error) {
-		log := slices.Clone(v.SnapshotLog)
-		slices.SortStableFunc(log, func(a, b iceberg.LogEntry) int { return a.Time.Compare(b.Time) })
-		return log, int64(len(log) * sizeOf[iceberg.LogEntry]()), nil
-	})
+func sortLog(log []iceberg.LogEntry) []iceberg.LogEntry {
+	return slices.SortedStableFunc(slices.Values(log), func(a, b iceberg.LogEntry) int { return a.Time.Compare(b.Time) })
 }

@@ -4,86 +4,23 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/bergfs/bergfs/cache"
 	"github.com/bergfs/bergfs/iceberg"
 	"github.com/bergfs/bergfs/internal/base/digest"
-	"github.com/bergfs/bergfs/internal/base/fault"
 	"github.com/bergfs/bergfs/internal/resolve"
 )
-
-// RangeSeparator stands between the revisions of a range, as in main..audit.
-const RangeSeparator = ".."
-
-const rangeForm = "write <from>..<to>, each a snapshot id, a branch, a tag or 0, as in 0..main"
 
 // Changes are the rows by which two states of a table differ.
 type Changes struct {
 	From, To *Scan
 
+	// Name is a name under changes/ for the same states.
+	Name string
+
 	// Live says that the range means other states after a commit, as one with a ref does.
 	Live bool
-}
-
-// CommitRange returns the range of the changes that a snapshot made. There is
-// none if its parent has expired: comparing with nothing instead would show
-// the whole table as new.
-func (v *Version) CommitRange(s *iceberg.Snapshot) (name string, ok bool) {
-	from := beforeFirst
-	if s.ParentID != nil {
-		if v.Snapshot(*s.ParentID) == nil {
-			return "", false
-		}
-		from = idRevision(*s.ParentID)
-	}
-	return from + RangeSeparator + idRevision(s.ID), true
-}
-
-// Changes resolves a range. Refs may have dots anywhere, so it tries each place
-// where the name could be split, and wants exactly one to make sense.
-func (v *Version) Changes(name string) (*Changes, error) {
-	var found []*Changes
-	err := badName(fault.Errorf("%q is not a pair of snapshots", name).WithRemedy(rangeForm))
-	for i := 1; i+len(RangeSeparator) < len(name); i++ {
-		to, ok := strings.CutPrefix(name[i:], RangeSeparator)
-		if !ok || to[0] == '.' { // a leading dot is always escaped
-			continue
-		}
-		var c *Changes
-		if c, err = v.between(name[:i], to); err == nil {
-			found = append(found, c)
-		}
-	}
-	switch {
-	case len(found) == 0:
-		return nil, err
-	case len(found) > 1:
-		return nil, badName(fault.Errorf("%q can be read as more than one pair", name).WithRemedy("write the dots inside a ref's name as %%2E"))
-	}
-	return found[0], nil
-}
-
-func (v *Version) between(from, to string) (*Changes, error) {
-	var ends [2]*Scan
-	live := false
-	for i, name := range []string{from, to} {
-		s, isRef, err := v.Revision(name)
-		if err != nil {
-			return nil, &NameError{err, fault.Errorf("the table has no snapshot, branch or tag %q", name).WithRemedy(rangeForm)}
-		}
-		ends[i], live = s, live || isRef
-	}
-	// The state before the first snapshot has no schema of its own, and takes the other end's.
-	schema := v.CurrentSchema()
-	if other := cmp.Or(ends[0], ends[1]); other != nil {
-		schema = other.schema
-	} else {
-		live = true
-	}
-	empty := v.reader.scan(nil, schema, nil)
-	return &Changes{cmp.Or(ends[0], empty), cmp.Or(ends[1], empty), live}, nil
 }
 
 // Schema holds the rows of both ends.

@@ -26,8 +26,9 @@ type Version struct {
 	// Digest returns a hash of the metadata's JSON.
 	Digest func() digest.Digest
 
-	reader  *reader
-	expired map[int64]time.Time // snapshots that an earlier version had, and when they went
+	reader    *reader
+	sortedLog func() []iceberg.LogEntry
+	expired   map[int64]time.Time // snapshots that an earlier version had, and when they went
 }
 
 // newVersion returns the version that follows previous, which may be nil.
@@ -38,9 +39,10 @@ func (t *Table) newVersion(loaded *catalog.Table, previous *Version) *Version {
 		t.reader.advance(loaded.Table)
 	}
 	v := &Version{
-		Table:  loaded,
-		Digest: sync.OnceValue(func() digest.Digest { return digest.Of(loaded.JSON) }),
-		reader: t.reader,
+		Table:     loaded,
+		Digest:    sync.OnceValue(func() digest.Digest { return digest.Of(loaded.JSON) }),
+		reader:    t.reader,
+		sortedLog: sync.OnceValue(func() []iceberg.LogEntry { return sortLog(loaded.SnapshotLog) }),
 	}
 	v.Refs = v.scanRefs()
 	if previous != nil && previous.UUID == loaded.UUID {

@@ -2,7 +2,6 @@ package diff
 
 import (
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/spf13/cobra"
@@ -27,9 +26,9 @@ func compareRange(cmd *cobra.Command, lake *bergfs.Lake, typedTable, typedRange 
 	if err != nil {
 		return err
 	}
-	changes, err := t.Changes(changesName(typedRange))
+	changes, err := lookup.Changes(t, typedRange)
 	if err != nil {
-		return lookup.WithPath(t.Path, err)
+		return err
 	}
 	d := &comparison{
 		schema:        changes.Schema(),
@@ -63,16 +62,4 @@ func (s *warningSet) sorted() (all []string) {
 	}
 	slices.Sort(all)
 	return all
-}
-
-// changesName turns A..B as typed into a name under changes/.
-func changesName(typed string) string {
-	name := strings.ReplaceAll(strings.TrimSuffix(typed, "/"), "/", "%2F")
-	if strings.HasPrefix(name, "..") {
-		name = "current" + name
-	}
-	if strings.HasSuffix(name, "..") {
-		name += "current"
-	}
-	return name
 }
