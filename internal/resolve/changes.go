@@ -73,7 +73,7 @@ func (v *View) newSide(own, others []iceberg.Task) *diffSide {
 		if c.other.Data != nil && c.other.Data != t.Data && v.ID(iceberg.Task{Data: t.Data}) != v.ID(iceberg.Task{Data: c.other.Data}) {
 			c.other = iceberg.Task{} // the path was added again, as another file
 		}
-		if c.other.Data != nil && keepsSubset(t, c.other) {
+		if c.other.Data != nil && v.keepsSubset(t, c.other) {
 			continue
 		}
 		if c.id = v.ID(t); c.other.Data != nil {
@@ -90,8 +90,11 @@ func (v *View) newSide(own, others []iceberg.Task) *diffSide {
 
 // keepsSubset reports whether every row that task a keeps is also kept by b, a task of the
 // same file. It goes by their deletes and filters alone, so false may mean unknown.
-func keepsSubset(a, b iceberg.Task) bool {
-	if len(b.Filter) > 0 || len(b.Claimed) > 0 || len(a.Deletes) < len(b.Deletes) {
+func (v *View) keepsSubset(a, b iceberg.Task) bool {
+	filterID := func(t iceberg.Task) ID {
+		return v.ID(iceberg.Task{Data: a.Data, Filter: slices.Concat(t.Filter, t.Claimed)})
+	}
+	if len(a.Deletes) < len(b.Deletes) || len(b.Filter)+len(b.Claimed) > 0 && filterID(a) != filterID(b) {
 		return false
 	}
 	if slices.Equal(a.Deletes[:len(b.Deletes)], b.Deletes) {

@@ -12,7 +12,7 @@ import (
 	"github.com/bergfs/bergfs/internal/resolve"
 )
 
-// Changes are the rows by which two states of a table differ.
+// Changes are the rows by which two states of a table differ. Both ends have the same filter.
 type Changes struct {
 	From, To *Scan
 
@@ -67,6 +67,7 @@ func (c *Changes) plan(ctx context.Context, planner iceberg.Planner) (*resolve.C
 	if err := cmp.Or(c.From.broken, c.To.broken); err != nil {
 		return nil, nil, err
 	}
+	planner.Filter = c.To.filter
 	from, to, err := planner.PlanPair(ctx, c.From.snapshot, c.To.snapshot)
 	if err != nil {
 		return nil, nil, err

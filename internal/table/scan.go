@@ -2,7 +2,6 @@ package table
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/bergfs/bergfs/cache"
@@ -11,9 +10,6 @@ import (
 	"github.com/bergfs/bergfs/internal/base/fault"
 	"github.com/bergfs/bergfs/internal/resolve"
 )
-
-// MaxFilters is how many filters one scan may have.
-const MaxFilters = 100
 
 // A Scan is the rows of a snapshot, under a schema, that pass a filter.
 type Scan struct {
@@ -59,20 +55,6 @@ func (s *Scan) Time() time.Time {
 		return s.Table().LastUpdated
 	}
 	return s.snapshot.Time
-}
-
-// Where narrows the scan by a filter such as region.eq.eu.
-func (s *Scan) Where(filter string) (*Scan, error) {
-	if len(s.filter) >= MaxFilters {
-		return nil, badName(fault.Errorf("a path may have at most %d filters", MaxFilters).WithRemedy("list several values in one, as in id.in.1,2,3"))
-	}
-	p, err := iceberg.ParsePredicate(s.schema, filter)
-	if err != nil {
-		return nil, badName(err)
-	}
-	narrowed := s.derive(filter)
-	narrowed.filter = append(slices.Clip(s.filter), p)
-	return narrowed, nil
 }
 
 // WithLineage adds the columns of row lineage.

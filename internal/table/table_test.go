@@ -53,13 +53,13 @@ func countRows(t *testing.T, set RowSet) (n int64) {
 func TestRevisions(t *testing.T) {
 	v := ordersVersion(t, 0)
 	for name, want := range map[string]int64{"current": 101, "main": 101, "%6Dain": 101, "audit": 141, "launch": 80, "3326913797893184193": 40} {
-		s, _, err := v.Revision(name)
+		s, err := v.Revisions().Scan(name)
 		if err != nil || countRows(t, s) != want {
 			t.Errorf("%s: %v, or other than %d rows", name, err, want)
 		}
 	}
 	for name, mayCome := range map[string]bool{"nowhere": false, "007": false, "7": true} {
-		if _, _, err := v.Revision(name); !errors.Is(err, ErrNoEntry) || errors.Is(err, ErrNoSnapshot) != mayCome {
+		if _, err := v.Revisions().Scan(name); !errors.Is(err, ErrNoEntry) || errors.Is(err, ErrNoSnapshot) != mayCome {
 			t.Errorf("%s: %v", name, err)
 		}
 	}
