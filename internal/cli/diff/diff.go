@@ -188,7 +188,7 @@ func (o options) show(cmd *cobra.Command, c *cache.Cache, d *comparison) error {
 	}
 	if o.format != nil && !o.stat {
 		for _, change := range d.schemaChanges {
-			output.Notef(cmd.ErrOrStderr(), "schema: %s", describeSchemaChange(change))
+			output.Notef(cmd.ErrOrStderr(), "schema: %s", rowdiff.DescribeSchemaChange(change))
 		}
 		return r.printChanges(ctx, o.format, w, o.limit)
 	}

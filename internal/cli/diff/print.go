@@ -2,13 +2,11 @@ package diff
 
 import (
 	"bufio"
-	"cmp"
 	"context"
 	"fmt"
 	"io"
 	"iter"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -16,17 +14,10 @@ import (
 	"github.com/bergfs/bergfs/iceberg"
 	"github.com/bergfs/bergfs/internal/cli/command"
 	"github.com/bergfs/bergfs/internal/cli/command/output"
-	"github.com/bergfs/bergfs/internal/cli/command/rowfmt"
 	"github.com/bergfs/bergfs/internal/cli/diff/rowdiff"
-	"github.com/bergfs/bergfs/internal/report/views"
 )
 
-// kindStyles is how each [rowdiff.Kind] is shown. Styles are SGR parameters.
-var kindStyles = [...]struct{ word, title, mark, style string }{
-	rowdiff.Removed: {"removed", "Removed", "- ", "31"},
-	rowdiff.Added:   {"added", "Added", "+ ", "32"},
-	rowdiff.Updated: {"updated", "Updated", "~ ", "33"},
-}
+var kindTitles = [...]string{rowdiff.Removed: "Removed", rowdiff.Added: "Added", rowdiff.Updated: "Updated"}
 
 const titleStyle = "1"
 
@@ -95,25 +86,20 @@ func (r *report) printText(ctx context.Context, out io.Writer, p output.Palette,
 		fmt.Fprintf(w, "\n%s\n", p.Paint(titleStyle, "Schema"))
 	}
 	for _, change := range r.schemaChanges {
-		shown := kindStyles[rowdiff.Updated]
-		switch change.Change {
-		case "added":
-			shown = kindStyles[rowdiff.Added]
-		case "dropped":
-			shown = kindStyles[rowdiff.Removed]
-		}
-		fmt.Fprintln(w, p.Paint(shown.style, shown.mark+describeSchemaChange(change)))
+		fmt.Fprintln(w, rowdiff.MarkSchemaChange(p, change))
 	}
+	printer := rowdiff.Printer{Fields: r.schema.Fields, Key: r.key, Palette: p}
 	for kind, n := range r.counts {
 		if n == 0 || limit == 0 {
 			continue
 		}
-		title := kindStyles[kind].title
+		title := kindTitles[kind]
 		if command.RowLimit(n) > limit {
 			title += fmt.Sprintf(" (%s of %s; --limit shows more)", humanize.Comma(int64(limit)), humanize.Comma(n))
 		}
 		fmt.Fprintf(w, "\n%s\n", p.Paint(titleStyle, title))
-		if err := r.printSample(ctx, w, p, rowdiff.Kind(kind), min(limit, command.RowLimit(n))); err != nil {
+		sample := r.changes(ctx, min(limit, command.RowLimit(n)), rowdiff.Kind(kind))
+		if err := printer.Print(w, rowdiff.Kind(kind), sample); err != nil {
 			_ = w.Flush() // err is the one to report
 			return err
 		}
@@ -126,76 +112,11 @@ func (r *report) headline(p output.Palette) string {
 		return "No differences"
 	}
 	countOf := func(kind rowdiff.Kind) string {
-		return p.Paint(kindStyles[kind].style, humanize.Comma(r.counts[kind])+" "+kindStyles[kind].word)
+		return kind.Paint(p, humanize.Comma(r.counts[kind])+" "+kind.String())
 	}
 	line := "Rows: " + countOf(rowdiff.Added) + ", " + countOf(rowdiff.Removed)
 	if r.key != nil {
 		line += ", " + countOf(rowdiff.Updated) + " (key: " + p.Paint(titleStyle, r.key.String()) + ")"
 	}
 	return line
-}
-
-func (r *report) printSample(ctx context.Context, w io.Writer, p output.Palette, kind rowdiff.Kind, limit command.RowLimit) error {
-	changes, shown, fields := r.changes(ctx, limit, kind), kindStyles[kind], r.schema.Fields
-	if kind == rowdiff.Updated {
-		return r.printUpdates(w, p, changes)
-	}
-	table := rowfmt.MarkedTable(w, fields, shown.mark, func(line string) string { return p.Paint(shown.style, line) })
-	return command.PrintRows(table, func(yield func([]any, error) bool) {
-		for c, err := range changes {
-			row := c.After
-			if kind == rowdiff.Removed {
-				row = c.Before
-			}
-			if !yield(row[:min(len(row), len(fields))], err) {
-				return
-			}
-		}
-	}, command.NoLimit)
-}
-
-func (r *report) printUpdates(w io.Writer, p output.Palette, updates iter.Seq2[rowdiff.Change, error]) error {
-	shown := kindStyles[rowdiff.Updated]
-	for c, err := range updates {
-		if err != nil {
-			return err
-		}
-		var key []string
-		for i, v := range r.key.Of(c.After) {
-			key = append(key, r.key[i].Name+" = "+literal(r.key[i].Type, v))
-		}
-		text := p.Paint(shown.style, shown.mark+strings.Join(key, ", ")) + "\n"
-		for _, e := range rowdiff.Edits(r.schema.Fields, c.Before, c.After) {
-			text += fmt.Sprintf("    %s: %s -> %s\n", p.Paint(titleStyle, e.Name),
-				p.Paint(kindStyles[rowdiff.Removed].style, literal(e.Type, e.Before)),
-				p.Paint(kindStyles[rowdiff.Added].style, literal(e.Type, e.After)))
-		}
-		if _, err := io.WriteString(w, text); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// literal quotes a string, so that a change of spaces, or from null to "null", shows.
-func literal(t iceberg.Type, v any) string {
-	if s, ok := v.(string); ok {
-		return strconv.Quote(s)
-	}
-	return iceberg.FormatValue(t, v)
-}
-
-func describeSchemaChange(c views.SchemaChange) string {
-	from, to := *cmp.Or(c.From, new("")), *cmp.Or(c.To, new(""))
-	switch c.Change {
-	case "added":
-		return fmt.Sprintf("added %s (%s)", c.Column, to)
-	case "dropped":
-		return fmt.Sprintf("dropped %s (%s)", c.Column, from)
-	case "renamed":
-		return fmt.Sprintf("renamed %s (was %s)", c.Column, from)
-	case "made_optional", "made_required":
-		return "made " + c.Column + " " + strings.TrimPrefix(c.Change, "made_")
-	}
-	return fmt.Sprintf("%s %s from %s to %s", c.Change, c.Column, from, to)
 }

@@ -30,7 +30,7 @@ func WriterOf(summary map[string]string) Writer {
 	w := Writer{
 		Engine:      get("engine-name"),
 		Version:     get("engine-version"),
-		User:        get("trino_user", "starrocks_user", "user"),
+		User:        get("trino_user", "user"),
 		Application: get("spark.app.name", "app-name"),
 	}
 	w.Library, _, _ = strings.Cut(get("iceberg-version"), " (commit ")
