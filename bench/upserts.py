@@ -8,6 +8,7 @@ ROOT/bench/stream-N   N commits that each replace 500 random keys, of which the 
 import dataclasses
 import json
 import os
+import subprocess
 import uuid
 from pathlib import Path
 from statistics import median
@@ -26,6 +27,7 @@ from bench.warehouse import SCHEMA, Warehouse
 
 LAST_DELETES = 20
 KEYS_A_COMMIT = 500
+PEER_GIB = 4
 STREAM_SCHEMA = Schema(t.NestedField(1, "id", t.StringType()), t.NestedField(2, "price", t.DoubleType()))
 
 
@@ -43,8 +45,13 @@ def run(setup: Setup) -> None:
     for commits in (max(2, setup.warehouse.sizes.commits // 10), max(2, setup.warehouse.sizes.commits)):
         if setup.only in f"stream of {commits}":
             table = _stream(setup.warehouse, commits)
-            rounds = [_two_queries(table, commits) for _ in range(setup.runs)]
-            measure.row(f"{commits:,}", *(f"{median(seconds):.2f} s" for seconds in zip(*rounds, strict=True)))
+            want = _newest_rows(table)
+            rounds = [_two_queries(table, commits, want) for _ in range(setup.runs)]
+            measure.row(
+                f"{commits:,}",
+                _iceberg_go(table, want),
+                *(f"{median(seconds):.2f} s" for seconds in zip(*rounds, strict=True)),
+            )
 
 
 def _after_a_commit(table: Path, plain: Path, columns: str) -> tuple[float, ...]:
@@ -58,13 +65,32 @@ def _after_a_commit(table: Path, plain: Path, columns: str) -> tuple[float, ...]
     return baseline.seconds, *(read.seconds / baseline.seconds for read in reads)
 
 
-def _two_queries(table: Path, commits: int) -> tuple[float, ...]:
-    """Returns iceberg-go's seconds, and then the seconds and bergfs's CPU for each of the last two snapshots."""
-    theirs = measure.peer(measure.ICEBERG_GO, "scan", table / "metadata/v1.metadata.json")
+def _newest_rows(table: Path) -> Answer:
+    """Works out the answer from the data files alone, as the last row that was written for each key."""
+    files, commit = measure.literal(table / "data/part-*"), r"regexp_extract(filename, '(\d+)\.parquet$', 1)::int"
+    rows = f"select arg_max(price, {commit}) as price from read_parquet({files}, filename = true) group by id"
+    return measure.sql(f"select {measure.ONE_COLUMN} from ({rows})")
+
+
+def _iceberg_go(table: Path, want: Answer) -> str:
+    """Returns the time of one scan. On a long stream it would take all of the machine's memory, so that is limited."""
+    limit = "prlimit", f"--data={PEER_GIB << 30}"
+    try:
+        sample = measure.peer(*limit, measure.ICEBERG_GO, "scan", table / "metadata/v1.metadata.json", quiet=True)
+    except subprocess.CalledProcessError as error:
+        if b"out of memory" not in error.stderr and b"cannot allocate memory" not in error.stderr:
+            raise SystemExit(error.stderr.decode()) from error
+        return f"needs over {PEER_GIB} GiB"
+    measure.agree(table.name, sample.answer, want)
+    return f"{sample.seconds:.2f} s"
+
+
+def _two_queries(table: Path, commits: int, want: Answer) -> tuple[float, ...]:
+    """Returns the seconds and bergfs's CPU for each of the last two snapshots."""
     with mounted(table) as point:
         first, later = (_query(point, snapshot) for snapshot in (commits - 1, commits))
-    measure.agree(table.name, later.answer, theirs.answer)
-    return theirs.seconds, first.seconds, first.cpu, later.seconds, later.cpu
+    measure.agree(table.name, later.answer, want)
+    return first.seconds, first.cpu, later.seconds, later.cpu
 
 
 def _query(point: Path, snapshot: int) -> Sample:
