@@ -90,9 +90,9 @@ func (f *packFile) Open(ctx context.Context) (storage.Object, error) {
 }
 
 func (f *packFile) Rows(ctx context.Context) (*iceberg.Schema, iter.Seq2[[]any, error], error) {
-	s, err := f.Selection(ctx)
+	tasks, err := f.tasks(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
-	return f.dir.rows.Schema(), f.dir.readRows(ctx, s.Tasks, false), nil
+	return f.dir.rows.Schema(), f.dir.readRows(ctx, tasks, false), nil
 }

@@ -20,6 +20,9 @@ type ID [16]byte
 // ID returns the identity of the task's file. It reads nothing.
 func (v *View) ID(t iceberg.Task) ID {
 	if v.side != nil && t.Data != nil {
+		if v.allColumns != nil {
+			return combine(v.side.id(t), v.schemaHash())
+		}
 		return v.side.id(t)
 	}
 	var stack [512]byte
@@ -30,7 +33,7 @@ func (v *View) ID(t iceberg.Task) ID {
 		if t.Copy > 0 {
 			b = appendInt(append(b, 'c'), int64(t.Copy))
 		}
-		if v.schema.HasLineage() {
+		if v.hasLineage() {
 			b = appendInt(appendInt(b, t.Data.FirstRowID), t.Data.Seq)
 		}
 		for i, f := range t.Data.Spec.Fields {

@@ -12,10 +12,7 @@ func (r *Resolver) WithPlainTypes() *Resolver {
 }
 
 // plainTarget returns nil unless plain types change the files of v.
-func (r *Resolver) plainTarget(v *View) *project.Target {
-	if !r.plain {
-		return nil
-	}
+func (v *View) plainTarget() *project.Target {
 	target, err := v.target()
 	if err != nil {
 		return nil // each read reports it

@@ -29,7 +29,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"sync"
 
 	"github.com/bergfs/bergfs/cache"
 	"github.com/bergfs/bergfs/iceberg"
@@ -70,6 +69,7 @@ type View struct {
 	files      datafile.Files
 	layout     Layout
 	schema     *iceberg.Schema
+	allColumns *View     // the view that this one has some columns of, or nil
 	side       *diffSide // set in a view of one half of a difference
 	target     func() (*project.Target, error)
 	plain      func() *project.Target // the target under plain types, or nil if they change nothing
@@ -79,11 +79,8 @@ type View struct {
 
 // View returns a view of t under the schema s. It reads nothing.
 func (r *Resolver) View(t *iceberg.Table, s *iceberg.Schema) *View {
-	s = s.InlineCRS(t.Properties)
-	v := &View{files: datafile.Files{Cache: r.cache, Table: t}, layout: r.layout, schema: s}
-	v.target = sync.OnceValues(func() (*project.Target, error) { return project.NewTarget(s.Fields, t.NameMapping) })
-	v.plain = sync.OnceValue(func() *project.Target { return r.plainTarget(v) })
-	v.schemaHash = sync.OnceValue(func() ID { return v.schemaID(s) })
+	v := &View{files: datafile.Files{Cache: r.cache, Table: t}, layout: r.layout}
+	v.setSchema(s.InlineCRS(t.Properties), r.plain)
 	return v
 }
 
@@ -153,7 +150,7 @@ func (v *View) openUnpadded(ctx context.Context, t iceberg.Task) (o storage.Obje
 		return nil, false, err
 	}
 	t = v.dropConfirmedClaims(t, src)
-	if !v.masked(t) && !v.schema.HasLineage() && isVerbatim(src.Footer, src.target.Schema) {
+	if !v.masked(t) && !v.hasLineage() && isVerbatim(src.Footer, src.target.Schema) {
 		return readahead.Wrap(src.Object, src.Footer), !src.Converted, nil
 	}
 	o, err = v.openBuilt(ctx, t, src)

@@ -21,19 +21,30 @@ type source struct {
 
 // openSource opens a task's data file, with every row live. The caller closes its Object.
 func (v *View) openSource(ctx context.Context, t iceberg.Task) (src source, err error) {
-	if src.target, err = v.target(); err != nil {
+	if _, err = v.target(); err != nil {
 		return src, err
 	}
 	if src.File, err = v.files.Open(ctx, t.Data); err != nil {
 		return src, datafile.Blame(t.Data, err)
 	}
-	if src.columns, err = src.target.Project(src.Schema, t.Data); err == nil {
+	// Whether a file fits the table shows in all of its columns, however few are read.
+	if err = v.whole().project(&src, t.Data); err == nil {
 		err = v.checkColumnsMatch(src, t.Data)
+	}
+	if err == nil && v.allColumns != nil {
+		err = v.project(&src, t.Data)
 	}
 	if err != nil {
 		return src, datafile.Blame(t.Data, errors.Join(err, src.Object.Close()))
 	}
 	return src, nil
+}
+
+func (v *View) project(src *source, e *iceberg.Entry) (err error) {
+	if src.target, err = v.target(); err == nil {
+		src.columns, err = src.target.Project(src.Schema, e)
+	}
+	return err
 }
 
 // checkColumnsMatch refuses a file that seems to belong to another table, or to have the wrong

@@ -11,23 +11,6 @@ import (
 	"github.com/bergfs/bergfs/internal/resolve/project"
 )
 
-// A Selection is some of the tasks of a set, or all.
-type Selection struct {
-	Set   RowSet
-	Tasks []iceberg.Task
-
-	// Warn gets what looks wrong in the files, maybe in parallel.
-	Warn func(string)
-
-	// Fail gets the error that ends a read, and returns it as it is to be shown.
-	Fail func(context.Context, error) error
-}
-
-// A SelectionNode is a part of a front end's tree that holds rows: a directory of them, or one file.
-type SelectionNode interface {
-	Selection(ctx context.Context) (Selection, error)
-}
-
 // NoLimit is the limit that lets every row through.
 const NoLimit = math.MaxUint64
 
@@ -64,7 +47,7 @@ func (s Selection) Batches(ctx context.Context, opts BatchOptions) iter.Seq2[*pr
 	return func(yield func(*project.Batch, error) bool) {
 		batches := s.firstBatches(ctx, opts)
 		if opts.Limit == NoLimit {
-			batches = parallel.FlatMap(ctx, filesAtOnce(s.Set.Schema().Fields, parallel.Processors()), batchesAhead, s.eachTask,
+			batches = parallel.FlatMap(ctx, filesAtOnce(s.Fields(), parallel.Processors()), batchesAhead, s.eachTask,
 				func(ctx context.Context, t iceberg.Task) iter.Seq2[*project.Batch, error] {
 					return s.taskBatches(ctx, t, opts)
 				})
@@ -118,11 +101,11 @@ func (s Selection) taskBatches(ctx context.Context, t iceberg.Task, opts BatchOp
 		if t.Data == nil || opts.Limit == 0 {
 			return
 		}
-		view, err := s.Set.View(ctx)
+		view, err := s.View(ctx)
 		if err != nil {
 			yield(nil, err)
 			return
 		}
-		read(view.WithWarnings(s.Warn), ctx, t, opts.Limit)(yield)
+		read(view, ctx, t, opts.Limit)(yield)
 	}
 }

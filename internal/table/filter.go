@@ -15,7 +15,7 @@ const MaxFilters = 100
 func (s *Scan) Filter(predicates ...iceberg.Predicate) *Scan {
 	for _, p := range predicates {
 		leaf := p.Path[len(p.Path)-1]
-		step := fmt.Appendf(nil, "where %d %s %d", leaf.ID, leaf.Type, p.Op)
+		step := fmt.Appendf(nil, "where %d %s %d %t", leaf.ID, leaf.Type, p.Op, p.OrNaN)
 		for _, value := range p.Values {
 			step = fmt.Appendf(step, " %q", fmt.Sprint(value))
 		}

@@ -20,6 +20,19 @@ func Is(w io.Writer) bool {
 	return ok && term.IsTerminal(int(f.Fd()))
 }
 
+// Width returns the number of cells in a line of the terminal w, or 0 if w is something else.
+func Width(w io.Writer) int {
+	const usual = 80 // for a terminal that does not know its size
+	if !Is(w) {
+		return 0
+	}
+	width, _, _ := term.GetSize(int(w.(*os.File).Fd()))
+	if width <= 0 {
+		return usual
+	}
+	return width
+}
+
 // Escape returns s as one inert line. Control characters, marks that reorder
 // text and bytes that are not UTF-8 are spelled as in Go: \n, \x1b, \u202e.
 func Escape(s string) string {

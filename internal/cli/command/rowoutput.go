@@ -2,11 +2,14 @@ package command
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"io"
 	"iter"
 
 	"github.com/spf13/cobra"
 
+	"github.com/bergfs/bergfs/iceberg"
 	"github.com/bergfs/bergfs/internal/base/fault"
 	"github.com/bergfs/bergfs/internal/base/terminal"
 	"github.com/bergfs/bergfs/internal/cli/command/rowfmt"
@@ -15,10 +18,9 @@ import (
 	"github.com/bergfs/bergfs/internal/resolve/project"
 	"github.com/bergfs/bergfs/internal/resolve/rewrite"
 	"github.com/bergfs/bergfs/internal/table"
-	"github.com/bergfs/bergfs/snapshotfs"
 )
 
-// An Encoding is a way to write all the rows of a node: as text, or with their exact types.
+// An Encoding is a way to write rows: as text, or with their exact types.
 type Encoding struct {
 	Name  string // as --format has it
 	text  RowFormat
@@ -84,19 +86,28 @@ func (e Encoding) MarkIncomplete(w io.Writer) {
 	}
 }
 
-// Write writes the rows of a node up to the limit. It reads no further, so damage beyond the limit does not fail it.
-func (e Encoding) Write(ctx context.Context, w io.Writer, node snapshotfs.RowReader, limit RowLimit) error {
-	rows, err := node.(table.SelectionNode).Selection(ctx) // as every RowReader is
-	if err != nil {
+// WriteCount writes a number of rows: alone for people, and otherwise as a row with the column count.
+func (e Encoding) WriteCount(w io.Writer, n uint64) error {
+	if e.Name == Aligned.Name {
+		_, err := fmt.Fprintln(w, n)
 		return err
 	}
+	rows := e.text(w, []iceberg.Field{{Name: "count", Type: iceberg.Type{Kind: iceberg.Long}}})
+	return errors.Join(rows.Write([]any{int64(n)}), rows.Flush())
+}
+
+// IsText reports whether the encoding spells values, and so can [Encoding.WriteCount].
+func (e Encoding) IsText() bool { return e.text != nil }
+
+// Write writes rows up to the limit. It reads no further, so damage beyond the limit does not fail it.
+func (e Encoding) Write(ctx context.Context, w io.Writer, rows table.Selection, limit RowLimit) error {
 	batches := func(ctx context.Context) iter.Seq2[*project.Batch, error] {
 		return rows.Batches(ctx, table.BatchOptions{Limit: uint64(limit), Served: e.typed != nil})
 	}
 	if e.typed == nil {
-		return e.text(w, rows.Set.Schema().Fields).WriteBatches(ctx, batches)
+		return e.text(w, rows.Fields()).WriteBatches(ctx, batches)
 	}
-	view, err := rows.Set.View(ctx)
+	view, err := rows.View(ctx)
 	if err != nil {
 		return rows.Fail(ctx, err)
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/bergfs/bergfs/iceberg"
+	"github.com/bergfs/bergfs/internal/base/terminal"
 	"github.com/bergfs/bergfs/internal/cli/command"
 	"github.com/bergfs/bergfs/internal/cli/command/output"
 	"github.com/bergfs/bergfs/internal/cli/diff/rowdiff"
@@ -88,7 +89,7 @@ func (r *report) printText(ctx context.Context, out io.Writer, p output.Palette,
 	for _, change := range r.schemaChanges {
 		fmt.Fprintln(w, rowdiff.MarkSchemaChange(p, change))
 	}
-	printer := rowdiff.Printer{Fields: r.schema.Fields, Key: r.key, Palette: p}
+	printer := rowdiff.Printer{Fields: r.schema.Fields, Key: r.key, Palette: p, Width: terminal.Width(out)}
 	for kind, n := range r.counts {
 		if n == 0 || limit == 0 {
 			continue

@@ -78,6 +78,15 @@ func (d directory) update(ctx context.Context, files fileSet) (done outcome, err
 			return done, err
 		}
 	}
+	created, err := d.create()
+	if err != nil {
+		return done, withWriteRemedy(err)
+	}
+	defer func() {
+		if created && err != nil {
+			err = errors.Join(err, withWriteRemedy(d.removeIfOnlyMarked()))
+		}
+	}()
 	unlock, err := lock(d.path)
 	if err != nil {
 		return done, err
@@ -168,17 +177,12 @@ func (d directory) mark() []step {
 	return []step{writeMarker(d.staged("marker")), move(d.staged("marker"), d.at(markerName)), flush(d.path)}
 }
 
-// stage writes the named files out of sight. A first export has the marker
-// meanwhile, since pyarrow takes a directory without files for an empty table.
-func (d directory) stage(ctx context.Context, files fileSet, names []string, first bool) (_ []claim, err error) {
+// stage writes the named files out of sight. A first export has the marker meanwhile, and
+// after a failure, since pyarrow takes a directory without files for an empty table.
+func (d directory) stage(ctx context.Context, files fileSet, names []string, first bool) ([]claim, error) {
 	steps := []step{writeMarker(d.guard()), func() error { return os.Mkdir(d.staged(""), 0o777) }}
 	if first {
 		steps = append(steps, d.mark()...)
-		defer func() {
-			if err != nil {
-				err = errors.Join(err, d.run(remove(d.at(markerName))))
-			}
-		}()
 	}
 	if err := d.run(steps...); err != nil {
 		return nil, withWriteRemedy(err)
@@ -187,7 +191,7 @@ func (d directory) stage(ctx context.Context, files fileSet, names []string, fir
 	defer bar.Stop()
 	claims := make([]claim, len(names))
 	workers := 2 * parallel.Processors() // half of them may be waiting for storage
-	err = parallel.For(ctx, len(names), workers, func(ctx context.Context, i int) error {
+	err := parallel.For(ctx, len(names), workers, func(ctx context.Context, i int) error {
 		size, err := createFile(d.staged(strconv.Itoa(i)), func(w io.Writer) error { return files.write(ctx, names[i], w) })
 		claims[i] = claim{shortHash(files.table), shortHash(names[i]), size}
 		bar.Add(1)

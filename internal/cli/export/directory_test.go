@@ -118,16 +118,24 @@ func TestAFirstExportThatWasKilledNeedsNoSync(t *testing.T) {
 }
 
 func TestAFirstExportDoesNotReadAsAnEmptyTable(t *testing.T) {
-	dir, files, failure := t.TempDir(), setWith("t", "a"), errors.New("no bytes")
-	files.write = func(context.Context, string, io.Writer) error {
-		if names := visible(t, dir); !slices.Equal(names, []string{markerName}) {
-			t.Errorf("a reader finds %v", names)
-		}
-		return failure
+	files, failure := setWith("t", "a"), errors.New("no bytes")
+	files.write = func(context.Context, string, io.Writer) error { return failure }
+
+	empty := t.TempDir()
+	if _, err := syncTo(t, empty, files); !errors.Is(err, failure) || !slices.Equal(visible(t, empty), []string{markerName}) {
+		t.Errorf("in an empty directory: got %v, with %v", err, visible(t, empty))
 	}
-	_, err := syncTo(t, dir, files)
-	if left, _ := os.ReadDir(dir); !errors.Is(err, failure) || len(left) > 0 {
-		t.Errorf("got %v, with %v", err, left)
+
+	parent := t.TempDir()
+	d := directory{path: filepath.Join(parent, "new"), progress: io.Discard}
+	d.beforeStep = func() {
+		if _, err := os.Stat(d.path); err == nil && !slices.Equal(visible(t, d.path), []string{markerName}) {
+			t.Errorf("a kill would leave a reader %v", visible(t, d.path))
+		}
+	}
+	_, err := d.update(t.Context(), files)
+	if left, _ := os.ReadDir(parent); !errors.Is(err, failure) || len(left) > 0 {
+		t.Errorf("in a new directory: got %v, with %v", err, left)
 	}
 }
 

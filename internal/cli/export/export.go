@@ -11,10 +11,14 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/bergfs/bergfs/iceberg"
 	"github.com/bergfs/bergfs/internal/base/fault"
 	"github.com/bergfs/bergfs/internal/cli/command"
 	"github.com/bergfs/bergfs/internal/cli/command/lookup"
 	"github.com/bergfs/bergfs/internal/cli/command/output"
+	"github.com/bergfs/bergfs/internal/cli/command/query"
+	"github.com/bergfs/bergfs/internal/cli/command/where"
+	"github.com/bergfs/bergfs/internal/resolve"
 	"github.com/bergfs/bergfs/internal/table"
 	"github.com/bergfs/bergfs/snapshotfs"
 	"github.com/bergfs/bergfs/storage"
@@ -34,15 +38,17 @@ standard output. If it has no suffix, ends in / or is a directory, it gets
 compressed Parquet files; it must be new or empty, unless --sync brings an earlier
 export up to date. A file or a directory that is cut short never reads as complete.
 
-` + command.PathHelp,
+` + where.Help + "\n\n" + command.PathHelp,
 		Example: `  bergfs export ./warehouse db/orders orders.parquet
   bergfs export ./warehouse db/orders ./orders/ --sync
+  bergfs export ./warehouse db/orders eu.csv --where "region = 'eu'" --columns order_id,amount
   bergfs export ./warehouse/db/orders branches/audit audit.csv
   bergfs export ./warehouse db/orders/changes/launch..main/removed ./recovered
   bergfs export ./warehouse/db/orders . - --format jsonl | gzip > orders.jsonl.gz`,
 		Args: command.Positional("SOURCE", "PATH", "OUT"),
 	}
 	targets := addTargetFlags(cmd)
+	narrow := query.AddFlags(cmd, "write")
 	flags := command.AddSourceFlags(cmd)
 	flags.Values.Layout, flags.Values.NoStore = snapshotfs.Compact, true
 	flags.AddPlainTypes()
@@ -62,7 +68,13 @@ export up to date. A file or a directory that is cut short never reads as comple
 			if err != nil {
 				return err
 			}
-			rows, err := lookup.Rows(cmd.Context(), from)
+			if _, isFile := from.Node.(snapshotfs.DataFile); isFile && to.kind == toDirectory {
+				return fault.Errorf("%s is one file", from.Path).WithRemedy("give its directory, or export it to a name that ends in .parquet")
+			}
+			rows, err := narrow.Select(cmd.Context(), from)
+			if err != nil && to.kind == toStdout {
+				to.encoding.MarkIncomplete(cmd.OutOrStdout())
+			}
 			if err != nil {
 				return err
 			}
@@ -75,7 +87,7 @@ export up to date. A file or a directory that is cut short never reads as comple
 type job struct {
 	cmd  *cobra.Command
 	path string // of rows, in the tree
-	rows snapshotfs.RowReader
+	rows table.Selection
 	to   target
 }
 
@@ -117,11 +129,7 @@ func (j job) toFile(ctx context.Context) error {
 }
 
 func (j job) toDirectory(ctx context.Context) error {
-	dir, ok := j.rows.(snapshotfs.DataDir)
-	if !ok {
-		return fault.Errorf("%s is one file", j.path).WithRemedy("give its directory, or export it to a name that ends in .parquet")
-	}
-	files, err := j.listFiles(ctx, dir)
+	files, err := j.listFiles(ctx)
 	if err != nil {
 		return lookup.WithPath(j.path, err)
 	}
@@ -143,34 +151,32 @@ func (j job) toDirectory(ctx context.Context) error {
 	return nil
 }
 
-func (j job) listFiles(ctx context.Context, dir snapshotfs.DataDir) (fileSet, error) {
-	rows, err := dir.(table.SelectionNode).Selection(ctx) // as every RowReader is
+// listFiles names the files as the tree does, by all that shapes their bytes. So --sync replaces
+// those that other flags would change.
+func (j job) listFiles(ctx context.Context) (fileSet, error) {
+	view, err := j.rows.View(ctx)
 	if err != nil {
-		return fileSet{}, err
+		return fileSet{}, j.rows.Fail(ctx, err)
 	}
-	view, err := rows.Set.View(ctx)
-	if err != nil {
-		return fileSet{}, rows.Fail(ctx, err)
-	}
-	entries, err := dir.List(ctx)
+	l, err := table.NewListing(ctx, &iceberg.Plan{Tasks: j.rows.Tasks}, view.ID)
 	if err != nil {
 		return fileSet{}, err
 	}
 	files := fileSet{table: view.TableIdentity(), write: func(ctx context.Context, name string, w io.Writer) error {
-		return lookup.WithPath(path.Join(j.path, name), copyFile(ctx, w, dir, name))
+		i, _ := l.Find(name)
+		if err := copyFile(ctx, w, view, l.Tasks[i]); err != nil {
+			return lookup.WithPath(path.Join(j.path, name), j.rows.Fail(ctx, table.WithRemedy(err)))
+		}
+		return nil
 	}}
-	for _, e := range entries {
-		files.names = append(files.names, e.Name)
+	for _, f := range l.Files {
+		files.names = append(files.names, f.Name)
 	}
 	return files, nil
 }
 
-func copyFile(ctx context.Context, w io.Writer, dir snapshotfs.Dir, name string) error {
-	node, err := dir.Lookup(ctx, name)
-	if err != nil {
-		return err
-	}
-	object, err := node.(snapshotfs.File).Open(ctx) // a data directory holds only files
+func copyFile(ctx context.Context, w io.Writer, view *resolve.View, task iceberg.Task) error {
+	object, err := view.Open(ctx, task)
 	if err != nil {
 		return err
 	}

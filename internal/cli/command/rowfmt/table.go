@@ -3,6 +3,7 @@ package rowfmt
 import (
 	"bufio"
 	"bytes"
+	"fmt"
 	"io"
 	"strings"
 
@@ -17,18 +18,29 @@ const (
 	maxHeldRows  = 1000
 	maxHeldBytes = 4 << 20
 
-	// A longer value is printed whole, but does not widen its column.
+	// Where nothing is cut, a longer value is printed whole but does not widen its column.
 	maxColumnWidth = 80
 )
 
-// Table prints aligned columns for people, with numbers to the right and
-// control characters escaped. Columns widen if later rows need it.
-func Table(w io.Writer, columns []iceberg.Field) *Writer { return MarkedTable(w, columns, "", nil) }
+// Table prints aligned columns for people, with numbers to the right and control characters
+// escaped. Columns widen if later rows need it. In a terminal it fits the window.
+func Table(w io.Writer, columns []iceberg.Field) *Writer {
+	return StyledTable(w, columns, Style{Width: terminal.Width(w)})
+}
 
-// MarkedTable is like Table, with a mark before each row. Paint gets each
-// finished row, and may colour it.
-func MarkedTable(w io.Writer, columns []iceberg.Field, mark string, paint func(line string) string) *Writer {
-	t := &tableLayout{out: bufio.NewWriterSize(w, 64<<10), mark: mark, paint: paint, widths: make([]int, len(columns)), header: &block{}}
+// A Style says how a table is drawn.
+type Style struct {
+	// Width, if not zero, is the most that a line may take. To fit, text is cut and the last
+	// columns are left out, and a note below the table says so. Numbers and times stay whole.
+	Width int
+
+	Mark  string                   // comes before each row
+	Paint func(line string) string // gets each finished row, and may colour it; or nil
+}
+
+// StyledTable is like Table, in a given style.
+func StyledTable(w io.Writer, columns []iceberg.Field, style Style) *Writer {
+	t := &tableLayout{Style: style, out: bufio.NewWriterSize(w, 64<<10), columns: columns, longest: make([]int, len(columns))}
 	for _, column := range columns {
 		start := len(t.header.text)
 		t.header.text = append(t.header.text, column.Name...)
@@ -36,18 +48,18 @@ func MarkedTable(w io.Writer, columns []iceberg.Field, mark string, paint func(l
 		t.alignRight = append(t.alignRight, isNumber(column.Type.Kind))
 		t.tame = append(t.tame, isTame(column.Type.Kind))
 	}
-	t.measure(t.header.cells)
 	return &Writer{columns: columns, layout: t}
 }
 
 type tableLayout struct {
+	Style
 	out              *bufio.Writer
-	mark             string
-	paint            func(string) string // may be nil
-	alignRight, tame []bool              // by column
-	widths           []int
-	header           *block // nil once printed
-	held             block
+	columns          []iceberg.Field
+	alignRight, tame []bool // by column
+	longest          []int  // by column, of its values so far
+	widths           []int  // of the columns that are shown; nil until the header is printed
+	hasCut           bool
+	header, held     block
 }
 
 // A cell is the size of one value in a block's text, in bytes and on the screen.
@@ -78,13 +90,13 @@ func (t *tableLayout) spell(to *block, r row) {
 }
 
 func (t *tableLayout) print(b *block) error {
-	text, cells, n := b.text, b.cells, len(t.widths)
+	text, cells, n := b.text, b.cells, len(t.columns)
 	for range b.rows {
 		size := t.measure(cells[:n])
 		t.held.text, text = append(t.held.text, text[:size]...), text[size:]
 		t.held.cells, cells = append(t.held.cells, cells[:n]...), cells[n:]
 		if t.held.rows++; t.held.rows == maxHeldRows || len(t.held.text) >= maxHeldBytes {
-			if err := t.flush(); err != nil {
+			if err := t.printHeld(); err != nil {
 				return err
 			}
 		}
@@ -92,25 +104,46 @@ func (t *tableLayout) print(b *block) error {
 	return nil
 }
 
-// measure widens the columns for a row, and returns its size in bytes.
+// measure notes the widths of a row, and returns its size in bytes.
 func (t *tableLayout) measure(row []cell) (size int) {
 	for i, c := range row {
-		if size += c.bytes; c.width > t.widths[i] && c.width <= maxColumnWidth {
-			t.widths[i] = c.width
+		if size += c.bytes; c.width > t.longest[i] && t.widens(c) {
+			t.longest[i] = c.width
 		}
 	}
 	return size
 }
 
-func (t *tableLayout) flush() error {
-	if t.header != nil {
+func (t *tableLayout) widens(c cell) bool { return t.Width > 0 || c.width <= maxColumnWidth }
+
+// chooseWidths returns the widths of the columns to show, for the rows so far.
+func (t *tableLayout) chooseWidths() []int {
+	wanted, least := make([]int, len(t.columns)), make([]int, len(t.columns))
+	for i, name := range t.header.cells {
+		if wanted[i] = t.longest[i]; t.widens(name) {
+			wanted[i] = max(wanted[i], name.width)
+		}
+		if least[i] = min(wanted[i], minCutWidth); t.tame[i] {
+			least[i] = max(least[i], t.longest[i])
+		}
+	}
+	if t.Width == 0 {
+		return wanted
+	}
+	return fitColumns(least, wanted, t.Width-uniseg.StringWidth(t.Mark))
+}
+
+func (t *tableLayout) printHeld() error {
+	before := t.widths
+	// Later rows may push a column out, and then the header is printed again.
+	if t.widths = t.chooseWidths(); before == nil || len(t.widths) != len(before) {
 		t.printHeader()
 	}
-	text, n := t.held.text, len(t.widths)
+	text, n := t.held.text, len(t.columns)
 	var line []byte
 	for i := range t.held.rows {
-		if line, text = t.appendLine(append(line[:0], t.mark...), text, t.held.cells[i*n:][:n]); t.paint != nil {
-			line = []byte(t.paint(string(line)))
+		if line, text = t.appendLine(append(line[:0], t.Mark...), text, t.held.cells[i*n:][:n]); t.Paint != nil {
+			line = []byte(t.Paint(string(line)))
 		}
 		line = append(line, '\n')
 		_, _ = t.out.Write(line) // out keeps the error
@@ -119,32 +152,61 @@ func (t *tableLayout) flush() error {
 	return t.out.Flush()
 }
 
+func (t *tableLayout) flush() error {
+	if err := t.printHeld(); err != nil {
+		return err
+	}
+	var lines []string
+	if hidden := t.columns[len(t.widths):]; len(hidden) > 0 {
+		names := make([]string, len(hidden))
+		for i, f := range hidden {
+			names[i] = terminal.Escape(f.Name)
+		}
+		count := fmt.Sprintf("Left out %d of %d columns: ", len(hidden), len(t.columns))
+		lines = append(lines, count+cut(strings.Join(names, ", "), t.Width-len(count)))
+	}
+	_, _ = t.out.WriteString((&Fitter{t.Width, t.hasCut}).note(lines)) // out keeps the error
+	return t.out.Flush()
+}
+
 func (t *tableLayout) printHeader() {
 	var rule block
 	for _, width := range t.widths {
 		rule.text, rule.cells = append(rule.text, strings.Repeat("-", width)...), append(rule.cells, cell{width, width})
 	}
-	for _, b := range []*block{t.header, &rule} {
-		line, _ := t.appendLine(bytes.Repeat([]byte{' '}, uniseg.StringWidth(t.mark)), b.text, b.cells)
+	for _, b := range []*block{&t.header, &rule} {
+		line, _ := t.appendLine(bytes.Repeat([]byte{' '}, uniseg.StringWidth(t.Mark)), b.text, b.cells)
 		_, _ = t.out.Write(append(line, '\n')) // out keeps the error
 	}
-	t.header = nil
 }
 
 const gap = 2
-
-var spaces = strings.Repeat(" ", 2*maxColumnWidth+gap)
 
 // appendLine lays out the row that text starts with, and returns the rest of text.
 func (t *tableLayout) appendLine(dst, text []byte, row []cell) (line, rest []byte) {
 	owed := 0 // spaces, which the end of the line does without
 	for i, c := range row {
+		value := text[:c.bytes]
+		if text = text[c.bytes:]; i >= len(t.widths) {
+			continue
+		}
+		if t.Width > 0 && c.width > t.widths[i] {
+			short := cut(string(value), t.widths[i])
+			value, c.width, t.hasCut = []byte(short), uniseg.StringWidth(short), true
+		}
 		before, after := 0, max(0, t.widths[i]-c.width)
 		if t.alignRight[i] {
 			before, after = after, 0
 		}
-		dst = append(append(dst, spaces[:owed+before]...), text[:c.bytes]...)
-		text, owed = text[c.bytes:], after+gap
+		dst, owed = append(appendSpaces(dst, owed+before), value...), after+gap
 	}
 	return dst, text
+}
+
+func appendSpaces(dst []byte, n int) []byte {
+	const spaces = "                                "
+	for ; n > len(spaces); n -= len(spaces) {
+		dst = append(dst, spaces...)
+	}
+	return append(dst, spaces[:n]...)
 }

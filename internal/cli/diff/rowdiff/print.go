@@ -35,6 +35,7 @@ type Printer struct {
 	Fields  []iceberg.Field
 	Key     Key
 	Palette output.Palette
+	Width   int // of the terminal to fit, or 0
 }
 
 // Print shows changes that are all of one kind: whole rows as a table, and of
@@ -43,7 +44,9 @@ func (p Printer) Print(w io.Writer, kind Kind, changes iter.Seq2[Change, error])
 	if kind == Updated {
 		return p.printUpdates(w, changes)
 	}
-	table := rowfmt.MarkedTable(w, p.Fields, kindStyles[kind].mark, func(line string) string { return kind.Paint(p.Palette, line) })
+	table := rowfmt.StyledTable(w, p.Fields, rowfmt.Style{
+		Width: p.Width, Mark: kindStyles[kind].mark, Paint: func(line string) string { return kind.Paint(p.Palette, line) },
+	})
 	return command.PrintRows(table, func(yield func([]any, error) bool) {
 		for c, err := range changes {
 			row := c.After
@@ -58,6 +61,7 @@ func (p Printer) Print(w io.Writer, kind Kind, changes iter.Seq2[Change, error])
 }
 
 func (p Printer) printUpdates(w io.Writer, updates iter.Seq2[Change, error]) error {
+	fit := rowfmt.Fitter{Width: p.Width}
 	for c, err := range updates {
 		if err != nil {
 			return err
@@ -66,16 +70,17 @@ func (p Printer) printUpdates(w io.Writer, updates iter.Seq2[Change, error]) err
 		for i, v := range p.Key.Of(c.After) {
 			key = append(key, p.Key[i].Name+" = "+literal(p.Key[i].Type, v))
 		}
-		text := Updated.Paint(p.Palette, kindStyles[Updated].mark+strings.Join(key, ", ")) + "\n"
+		text := Updated.Paint(p.Palette, fit.Line(kindStyles[Updated].mark+strings.Join(key, ", "))) + "\n"
 		for _, e := range Edits(p.Fields, c.Before, c.After) {
-			text += fmt.Sprintf("    %s: %s -> %s\n", p.Palette.Paint(boldStyle, e.Name),
-				Removed.Paint(p.Palette, literal(e.Type, e.Before)), Added.Paint(p.Palette, literal(e.Type, e.After)))
+			name, before, after := fit.Edit(e.Name, literal(e.Type, e.Before), literal(e.Type, e.After), len("    :  -> "))
+			text += fmt.Sprintf("    %s: %s -> %s\n", p.Palette.Paint(boldStyle, name), Removed.Paint(p.Palette, before), Added.Paint(p.Palette, after))
 		}
 		if _, err := io.WriteString(w, text); err != nil {
 			return err
 		}
 	}
-	return nil
+	_, err := io.WriteString(w, fit.Note())
+	return err
 }
 
 // literal quotes a string, so that a change of spaces, or from null to "null", shows.
