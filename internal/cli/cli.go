@@ -2,7 +2,7 @@
 // that was asked for, and turns its error into a message and an exit code.
 //
 //	command   what the commands share: arguments, flags, opening a source, output
-//	mount     mount, unmount, status, warm and demo
+//	mount     mount, remount, unmount, status, warm and demo
 //	serve     serve, and how other commands reach a server
 //	service   what mount and serve share: the log, metrics and signals
 //	browse    ls, cat, rows and explore

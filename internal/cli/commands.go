@@ -50,6 +50,7 @@ Each table is a directory:
 	}
 	addGroup("Mounts:",
 		mount.Command(),
+		mount.RemountCommand(),
 		mount.UnmountCommand(),
 		mount.StatusCommand(),
 		mount.WarmCommand(),

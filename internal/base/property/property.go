@@ -18,6 +18,7 @@ import (
 	"sync"
 
 	"github.com/bergfs/bergfs/internal/base/option"
+	"github.com/bergfs/bergfs/internal/base/secret"
 )
 
 // An area is a section of the table.
@@ -85,6 +86,19 @@ var entries = sync.OnceValue(func() (all []entry) {
 func IsHarmless(name string) bool {
 	e, _ := lookup(name)
 	return e.harmless != ""
+}
+
+// IsIgnored reports whether a property is harmless or unknown.
+func IsIgnored(name string) bool {
+	e, known := lookup(name)
+	return !known || e.harmless != ""
+}
+
+// IsSecret reports whether all of a property's value may be a secret.
+func IsSecret(name string) bool {
+	e, _ := lookup(name)
+	isHeader := e.name == "header.*" && !strings.EqualFold(name, "header.X-Iceberg-Access-Delegation")
+	return isHeader || secret.IsName(name)
 }
 
 func lookup(name string) (best entry, found bool) {

@@ -17,6 +17,7 @@ var (
 	nameParts  = []string{
 		"secret", "password", "passwd", "passphrase", "sastoken", "connectionstring", "authorization",
 		"accesskey", "accountkey", "apikey", "privatekey", "sharedkey", "ssekey", "encryptionkey", "keymetadata", "jaasconfig",
+		"credentialsjson",
 	}
 	nameEnds = []string{"token", "credential", "credentials", "pwd", "cookie"}
 
@@ -28,7 +29,7 @@ var (
 // is that of a secret, and otherwise all but the passwords of URLs in it.
 func Redact(name, value string) string {
 	switch {
-	case value != "" && isSecret(name):
+	case value != "" && IsName(name):
 		return Mask
 	case !strings.ContainsAny(value, "@?&;"):
 		return value
@@ -39,7 +40,8 @@ func Redact(name, value string) string {
 // Locations masks the credentials of any locations in text.
 func Locations(text string) string { return Redact("", text) }
 
-func isSecret(name string) bool {
+// IsName reports whether a property or a parameter is named like a secret.
+func IsName(name string) bool {
 	if strings.HasPrefix(name, "write.") && strings.Contains(name, ".column.") {
 		return false // The rest is a column's name.
 	}

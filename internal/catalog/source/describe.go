@@ -1,6 +1,8 @@
 package source
 
 import (
+	"strings"
+
 	"github.com/bergfs/bergfs/internal/base/property"
 	"github.com/bergfs/bergfs/internal/base/secret"
 	"github.com/bergfs/bergfs/internal/catalog/config"
@@ -27,6 +29,25 @@ func Warnings(source string, properties map[string]string) []string {
 	t, _ := find(source, properties) // Open reports the errors.
 	warnings, _ := property.Check(t.properties)
 	return warnings
+}
+
+// Configured returns the properties that the configuration has for a source, which
+// are none unless it is a catalog's name.
+func Configured(source string) map[string]string {
+	name := strings.TrimRight(source, "/")
+	c, err := config.Load()
+	if err != nil || !isName(name) {
+		return nil // Open reports the error.
+	}
+	properties, _ := c.Catalog(name)
+	return properties
+}
+
+// Properties returns the properties that a source is opened with: those given,
+// over those of the configuration.
+func Properties(source string, given map[string]string) map[string]string {
+	t, _ := find(source, given) // Open reports the errors.
+	return t.properties
 }
 
 // LocalPath returns the absolute path of the file or directory that a source

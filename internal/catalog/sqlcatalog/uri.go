@@ -5,11 +5,13 @@ import (
 	"fmt"
 	"net"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/bergfs/bergfs/internal/base/fault"
 	"github.com/bergfs/bergfs/internal/base/property"
+	"github.com/bergfs/bergfs/internal/base/secret"
 )
 
 // A uri is a database's address as SQLAlchemy reads it. That is looser than a URL:
@@ -60,6 +62,25 @@ func parseURI(text string) (uri, error) {
 		}
 	}
 	return u, nil
+}
+
+// WithoutSecrets returns a database's URI without its password, and without the
+// parameters that are named like secrets. It reports false for any other text.
+func WithoutSecrets(text string) (public string, ok bool) {
+	u, err := parseURI(text)
+	if err != nil || !u.isPostgres() && u.kind != "mysql" && u.kind != "mariadb" {
+		return "", false
+	}
+	text = strings.TrimSpace(text)
+	if at := uriPattern.FindStringSubmatchIndex(text); u.password != "" {
+		text = text[:at[2*3]-len(":")] + text[at[2*3+1]:]
+	}
+	query := uriPattern.FindStringSubmatch(text)[9]
+	kept := slices.DeleteFunc(strings.Split(query, "&"), func(pair string) bool {
+		name, _, _ := strings.Cut(pair, "=")
+		return secret.IsName(unescape(name))
+	})
+	return strings.TrimSuffix(text, query) + strings.Join(kept, "&"), true
 }
 
 func unescape(text string) string {

@@ -127,6 +127,9 @@ func FuzzURI(f *testing.F) {
 			if err != nil || u.host != "db" || written != password && u.password != password {
 				t.Errorf("the password %q gives %+v, %v", written, u, err)
 			}
+			if public, _ := WithoutSecrets("mysql://me:" + written + "@db:1/lake"); u.password != "" && public != "mysql://me@db:1/lake" {
+				t.Errorf("without the password %q, the URI is %q", written, public)
+			}
 		}
 	})
 }

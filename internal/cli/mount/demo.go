@@ -3,7 +3,6 @@ package mount
 import (
 	"cmp"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -14,7 +13,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/bergfs/bergfs/fusefs"
-	"github.com/bergfs/bergfs/internal/base/fault"
 	"github.com/bergfs/bergfs/internal/base/terminal"
 	"github.com/bergfs/bergfs/internal/cli/browse"
 	"github.com/bergfs/bergfs/internal/cli/command"
@@ -61,7 +59,7 @@ DIR is ./` + defaultDemoDir + ` by default, and is created if need be.`,
 			output.Notef(cmd.ErrOrStderr(), "%v", err)
 			return demoWithoutFUSE(cmd, s)
 		}
-		return demo(cmd, mountJob{Settings: s, Dir: dir, Access: defaultAccess(), Service: service.Settings{Log: service.LogSettings{Level: service.DefaultLogLevel}}})
+		return demo(cmd, mountJob{Settings: s, Dir: dir, MakeDir: true, Access: defaultAccess(), Service: service.Settings{Log: service.LogSettings{Level: service.DefaultLogLevel}}})
 	}
 	return cmd
 }
@@ -75,12 +73,6 @@ func demo(cmd *cobra.Command, job mountJob) error {
 	if src, ours := fusefs.Recognize(m.Type, m.Source); ours && src == warehouse && inspect(m).State == stateServing {
 		output.Linef(w, "The sample warehouse is already mounted at %s.", job.Dir)
 	} else {
-		// If something is in the way, mounting says so better than this would.
-		if _, err := os.Lstat(job.Dir); errors.Is(err, fs.ErrNotExist) {
-			if err := os.MkdirAll(job.Dir, 0o777); err != nil {
-				return fault.Wrap(err).WithRemedy("name another place with `bergfs demo DIR`")
-			}
-		}
 		if err := job.runInBackground(cmd); err != nil {
 			return err
 		}

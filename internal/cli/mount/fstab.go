@@ -31,11 +31,21 @@ func FromMountHelper(args []string) (_ []string, ok bool) {
 	if len(args) != 4 || args[2] != "-o" || args[0] == "mount" {
 		return args, false
 	}
-	options, _ := splitOptions(args[3]) // the mount command reports the error
-	if !slices.Contains(options, "suid") && !slices.Contains(options, "nosuid") {
+	if !isHelperList(args[3]) {
 		return args, false
 	}
 	return []string{"mount", "-o", args[3], "--", args[0], args[1]}, true
+}
+
+func isHelperList(list string) bool {
+	options, _ := splitOptions(list) // the mount command reports the error
+	return slices.Contains(options, "suid") || slices.Contains(options, "nosuid")
+}
+
+// fromFstab reports whether a mount command is one that [FromMountHelper] made.
+func fromFstab(cmd *cobra.Command) bool {
+	lists, err := cmd.Flags().GetStringArray("options")
+	return err == nil && cmd.ArgsLenAtDash() == 0 && slices.ContainsFunc(lists, isHelperList)
 }
 
 // applyOptions sets the flags that a list such as allow_other,memory=2G names.

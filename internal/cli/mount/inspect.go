@@ -11,6 +11,7 @@ import (
 	"syscall"
 
 	"github.com/bergfs/bergfs/fusefs"
+	"github.com/bergfs/bergfs/internal/base/terminal"
 	"github.com/bergfs/bergfs/internal/cli/command"
 	"github.com/bergfs/bergfs/internal/cli/command/mounttable"
 	"github.com/bergfs/bergfs/internal/cli/serve/client"
@@ -47,7 +48,7 @@ func inspect(m mounttable.Mount) statusReport {
 	case err == nil:
 		r.State, r.Status = stateServing, status
 	case errors.Is(err, syscall.ENOTCONN), errors.Is(err, syscall.ECONNABORTED), errors.Is(err, syscall.ENXIO):
-		r.State, r.Problem = stateDead, "its process is gone; mount it again, or clear it with `bergfs unmount`"
+		r.State, r.Problem = stateDead, "its process is gone; revive it with `bergfs remount "+terminal.Quote(m.Dir)+"`, or clear it with `bergfs unmount`"
 	case errors.Is(err, os.ErrDeadlineExceeded):
 		r.State, r.Problem = stateStuck, "its process is stopped or overloaded; `bergfs unmount --lazy` removes the mount"
 	case errors.Is(err, fs.ErrPermission):

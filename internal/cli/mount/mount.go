@@ -1,5 +1,5 @@
-// Package mount has the commands that make and tend FUSE mounts: mount, unmount,
-// status, warm and demo.
+// Package mount has the commands that make and tend FUSE mounts: mount, remount,
+// unmount, status, warm and demo.
 //
 // The mount command vets its arguments and the mount point, and fills in a job.
 // process.go runs that job until the mount is removed, either in the same process
@@ -23,7 +23,9 @@ import (
 // A mountJob is what the serving process needs to know.
 type mountJob struct {
 	Settings command.Settings
-	Dir      string // resolved
+	Dir      string   // resolved
+	MakeDir  bool     // if it is missing
+	Made     []string // the directories that were made for it, outermost first
 	Access   access
 	Service  service.Settings
 }
@@ -32,10 +34,11 @@ type mountJob struct {
 func Command() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "mount SOURCE DIR",
-		Short: "Mount tables at an empty directory",
-		Long: `Mount the tables of SOURCE at DIR, read-only and by default for you alone. The
-command returns once DIR is usable, and a background process serves it until
-'bergfs unmount DIR'. In /etc/fstab, the type is fuse.bergfs.
+		Short: "Mount tables at a new or empty directory",
+		Long: `Mount the tables of SOURCE at DIR, read-only and by default for you alone. DIR
+is created if need be. The command returns once DIR is usable, and a background
+process serves it until 'bergfs unmount DIR'. In /etc/fstab, the type is
+fuse.bergfs.
 
 ` + command.SourceHelp,
 		Example: `  bergfs mount prod /mnt/lake
@@ -51,38 +54,67 @@ command returns once DIR is usable, and a background process serves it until
 			return nil, cobra.ShellCompDirectiveFilterDirs
 		},
 	}
-	flags := command.AddTreeFlags(cmd)
 	job := mountJob{Access: defaultAccess()}
-	job.Access.addFlags(cmd)
-	job.Service.AddFlags(cmd)
-	foreground := cmd.Flags().BoolP("foreground", "f", false, "stay in the foreground and log to standard error; Ctrl-C unmounts")
-	options := cmd.Flags().StringArrayP("options", "o", nil, "set flags as /etc/fstab does, with a `LIST` such as allow_other,memory=2G")
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if err := applyOptions(cmd, strings.Join(*options, ",")); err != nil {
+	flags := job.addFlags(cmd)
+	start := addStartFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		if err := start.prepare(cmd); err != nil {
 			return err
 		}
-		if err := restoreHome(); err != nil {
+		if job.Settings, err = flags.Settings(args[0]); err != nil {
 			return err
 		}
-		s, err := flags.Settings(args[0])
-		if err != nil {
+		if err := checkOrder(cmd, job.Settings, args[1]); err != nil {
 			return err
 		}
-		dir, err := command.ResolvePath(args[1])
-		if err != nil {
+		if job.Dir, err = command.ResolvePath(args[1]); err != nil {
 			return err
 		}
-		job.Settings, job.Dir = s, dir
-		job.Access.warn(cmd.ErrOrStderr())
-		if *foreground {
-			return job.runInForeground(cmd)
-		}
-		return job.runInBackground(cmd)
+		// At boot, a missing mount point may be on a disk that is not mounted yet.
+		job.MakeDir = !fromFstab(cmd)
+		return start.run(cmd, job)
 	}
 	return cmd
 }
 
-func (job mountJob) runInBackground(cmd *cobra.Command) error {
+// addFlags defines the flags that describe a mount.
+func (job *mountJob) addFlags(cmd *cobra.Command) *command.SourceFlags {
+	job.Access.addFlags(cmd)
+	job.Service.AddFlags(cmd)
+	return command.AddTreeFlags(cmd)
+}
+
+// startFlags say how mount and remount are run, and are no part of the mount.
+type startFlags struct {
+	foreground *bool
+	options    *[]string
+}
+
+func addStartFlags(cmd *cobra.Command) startFlags {
+	return startFlags{
+		foreground: cmd.Flags().BoolP("foreground", "f", false, "stay in the foreground and log to standard error; Ctrl-C unmounts"),
+		options:    cmd.Flags().StringArrayP("options", "o", nil, "set flags as /etc/fstab does, with a `LIST` such as allow_other,memory=2G"),
+	}
+}
+
+// prepare comes before any other flag is read.
+func (f startFlags) prepare(cmd *cobra.Command) error {
+	if err := applyOptions(cmd, strings.Join(*f.options, ",")); err != nil {
+		return err
+	}
+	return restoreHome()
+}
+
+func (f startFlags) run(cmd *cobra.Command, job mountJob) error {
+	job.Access.warn(cmd.ErrOrStderr())
+	if *f.foreground {
+		return job.runInForeground(cmd)
+	}
+	return job.runInBackground(cmd)
+}
+
+func (job mountJob) runInBackground(cmd *cobra.Command) (err error) {
+	defer func() { job.tidyAfter(err) }()
 	release, err := job.claimMountPoint(cmd.ErrOrStderr())
 	if err != nil {
 		return err
@@ -106,11 +138,12 @@ func (job mountJob) runInBackground(cmd *cobra.Command) error {
 	return log.Close()
 }
 
-func (job mountJob) runInForeground(cmd *cobra.Command) error {
+func (job mountJob) runInForeground(cmd *cobra.Command) (err error) {
 	supervisor, err := service.FindSupervisor()
 	if err != nil {
 		return err
 	}
+	defer func() { job.tidyAfter(err) }()
 	release, err := job.claimMountPoint(cmd.ErrOrStderr())
 	if err != nil {
 		return err
@@ -123,6 +156,7 @@ func (job mountJob) runInForeground(cmd *cobra.Command) error {
 	source := job.Settings.PublicSource() // before the working directory changes
 	logger := job.Service.Log.Logger(io.MultiWriter(log, cmd.ErrOrStderr()))
 	err = job.serve(cmd.Context(), logger, func([]string) {
+		job.Made = nil
 		release()
 		if err := supervisor.Ready(); err != nil {
 			logger.Warn("cannot report readiness", "error", err)

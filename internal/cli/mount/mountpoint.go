@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -23,17 +24,22 @@ import (
 
 // claimMountPoint vets the mount point before any slow work, and keeps other
 // bergfs commands from mounting there until release is called.
-func (job mountJob) claimMountPoint(notices io.Writer) (release func(), err error) {
+func (job *mountJob) claimMountPoint(notices io.Writer) (release func(), err error) {
 	if err := job.checkOverlap(); err != nil {
 		return nil, err
 	}
 	if err := checkNotMounted(job.Dir, notices); err != nil {
 		return nil, err
 	}
+	if job.MakeDir {
+		if err := job.makeDir(job.Dir); err != nil {
+			return nil, fault.Errorf("cannot create the mount point: %w", err).WithRemedy("choose a place that you may write to")
+		}
+	}
 	dir, err := os.OpenFile(job.Dir, os.O_RDONLY|syscall.O_DIRECTORY, 0)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return nil, fault.Errorf("mount point %s does not exist", job.Dir).WithRemedy("create it with `mkdir -p %s`", terminal.Quote(job.Dir))
+		return nil, fault.Errorf("mount point %s does not exist", job.Dir).WithRemedy("create it with `mkdir -p %s`, or add the option X-mount.mkdir", terminal.Quote(job.Dir))
 	case errors.Is(err, syscall.ENOTDIR):
 		return nil, fault.Errorf("mount point %s is not a directory", job.Dir).
 			WithRemedy("the order is `bergfs mount SOURCE DIR`, with an empty DIR")
@@ -54,6 +60,34 @@ func (job mountJob) claimMountPoint(notices io.Writer) (release func(), err erro
 		output.Notef(notices, "warning: DuckDB takes a key=value directory in %s for a column, even over a real one; mount at a path without =", job.Dir)
 	}
 	return release, nil
+}
+
+// makeDir is [os.MkdirAll] that notes what it has made. It leaves it to the caller
+// to complain of anything that is in the way.
+func (job *mountJob) makeDir(dir string) error {
+	if _, err := os.Lstat(dir); !errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err := job.makeDir(filepath.Dir(dir)); err != nil {
+		return err
+	}
+	err := os.Mkdir(dir, 0o777)
+	if errors.Is(err, fs.ErrExist) { // another command was quicker
+		return nil
+	} else if err == nil {
+		job.Made = append(job.Made, dir)
+	}
+	return err
+}
+
+// tidyAfter removes the directories that were made for a mount, if it has failed.
+func (job mountJob) tidyAfter(err error) {
+	if err == nil {
+		return
+	}
+	for _, dir := range slices.Backward(job.Made) {
+		_ = syscall.Rmdir(dir) // one that has come into use stays
+	}
 }
 
 // checkOverlap refuses a mount that would hide, or read, its own files.

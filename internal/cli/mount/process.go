@@ -15,6 +15,7 @@ import (
 	"github.com/bergfs/bergfs/internal/base/parallel"
 	"github.com/bergfs/bergfs/internal/cli/command"
 	"github.com/bergfs/bergfs/internal/cli/mount/daemon"
+	"github.com/bergfs/bergfs/internal/cli/mount/record"
 	"github.com/bergfs/bergfs/internal/cli/service"
 )
 
@@ -46,8 +47,12 @@ func DaemonCommand() *cobra.Command {
 			}
 			log, err := openLog(job.Dir)
 			if err == nil {
-				err = job.serve(ctx, job.Service.Log.Logger(log), parent.Ready)
+				err = job.serve(ctx, job.Service.Log.Logger(log), func(warnings []string) {
+					job.Made = nil
+					parent.Ready(warnings)
+				})
 			}
+			job.tidyAfter(err) // after Ctrl-C, the command is not there to do it
 			if err == nil {
 				return log.Finish()
 			}
@@ -82,6 +87,11 @@ func (job mountJob) serve(ctx context.Context, log *slog.Logger, ready func(warn
 	}
 	defer func() { err = errors.Join(err, closeTree()) }()
 	source := job.Settings.PublicSource()
+	rec, err := record.New(job.Dir, job.Settings)
+	if err != nil {
+		return err
+	}
+	rec.AllowOther, rec.Owner, rec.Service = job.Access.AllowOther, job.Access.Owner, job.Service
 	if err := leaveWorkingDir(); err != nil {
 		return err
 	}
@@ -101,7 +111,18 @@ func (job mountJob) serve(ctx context.Context, log *slog.Logger, ready func(warn
 		return errors.Join(err, fusefs.Detach(job.Dir))
 	}
 	log.Info("mounted", "source", source, "dir", job.Dir, "version", bergfs.Version(), "pid", os.Getpid())
-	ready(command.TreeWarnings(tree))
+	warnings := command.TreeWarnings(tree)
+	if err := rec.Save(); err != nil {
+		warnings = append(warnings, "`bergfs remount` will not be able to revive this mount: "+err.Error())
+		log.Warn("cannot record the mount", "error", err)
+	}
+	defer func() {
+		// A connection that was aborted ends this process too, and leaves a dead mount.
+		if now, unknown := mountAt(job.Dir); unknown == nil && now != ours {
+			err = errors.Join(err, rec.Forget())
+		}
+	}()
+	ready(warnings)
 
 	select {
 	case <-server.Done():

@@ -13,6 +13,7 @@ import (
 	"github.com/bergfs/bergfs/internal/cli/command/mounttable"
 	"github.com/bergfs/bergfs/internal/cli/command/output"
 	"github.com/bergfs/bergfs/internal/cli/mount/daemon"
+	"github.com/bergfs/bergfs/internal/cli/mount/record"
 )
 
 // exitTimeout is how long unmount waits for the serving process to end.
@@ -40,9 +41,14 @@ clears a dead mount, which answers "Transport endpoint is not connected".`,
 			return fault.Errorf("%s is inside a mount", dir).WithRemedy("to remove that, run `bergfs unmount %s`", terminal.Quote(m.Dir))
 		}
 		if *lazy {
-			return fusefs.Detach(dir)
+			err = fusefs.Detach(dir)
+		} else {
+			err = unmount(cmd, m)
 		}
-		return unmount(cmd, m)
+		if err != nil || command.InMount(dir) { // a new mount has a new record
+			return err
+		}
+		return record.Remove(dir) // as its process does, unless that is dead
 	}
 	return cmd
 }

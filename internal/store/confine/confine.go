@@ -85,7 +85,7 @@ func (c *confined) List(ctx context.Context, location string) ([]storage.Entry, 
 func (c *confined) check(location string) (dir, rest string, err error) {
 	name, isLocal := storage.LocalPath(location)
 	switch {
-	case !isLocal && slices.ContainsFunc(c.remote, func(prefix string) bool { return holdsKey(prefix, location) }):
+	case !isLocal && slices.ContainsFunc(c.remote, func(prefix string) bool { return Holds(prefix, location) }):
 		return "", "", nil
 	case isLocal && !filepath.IsAbs(name):
 		return "", "", fault.Wrap(local.ErrRelative).WithRemedy("say where it is with %s", option.Relocate)
@@ -102,7 +102,8 @@ func (c *confined) check(location string) (dir, rest string, err error) {
 	return "", "", fault.Wrap(ErrOutside).WithRemedy("if you trust it, add a prefix for it")
 }
 
-func holdsKey(prefix, location string) bool {
+// Holds reports whether a location is at or below a prefix, going by their names alone.
+func Holds(prefix, location string) bool {
 	rest, ok := storage.Rel(prefix, location)
 	first, _, _ := strings.Cut(path.Clean(rest), "/")
 	// Azure reads a backslash as a slash.
