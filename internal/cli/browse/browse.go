@@ -13,7 +13,9 @@ import (
 // takesPath gives cmd the arguments SOURCE [PATH] and the tree's flags, and has it call use.
 func takesPath(cmd *cobra.Command, use func(lookup.Target) error) *cobra.Command {
 	flags := command.AddTreeFlags(cmd)
-	cmd.Args = command.Positional("SOURCE", "[PATH]")
+	if cmd.Args == nil {
+		cmd.Args = command.Positional("SOURCE", "[PATH]")
+	}
 	cmd.ValidArgsFunction = command.CompleteTreePath(flags)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		return flags.WithTree(args[0], func(tree *snapshotfs.Tree) error {
@@ -24,5 +26,5 @@ func takesPath(cmd *cobra.Command, use func(lookup.Target) error) *cobra.Command
 			return use(t)
 		})
 	}
-	return cmd
+	return flags.AcceptMountPaths(command.PathArg)
 }

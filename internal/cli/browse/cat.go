@@ -28,9 +28,8 @@ func CatCommand() *cobra.Command {
 		Example: `  bergfs cat ./warehouse db/orders/metadata/log.json
   bergfs cat ./warehouse/db/orders metadata/table.json | jq .schemas`,
 	}
-	takesPath(cmd, func(t lookup.Target) error { return cat(cmd.Context(), cmd.OutOrStdout(), t) })
 	cmd.Args = command.Positional("SOURCE", "PATH")
-	return cmd
+	return takesPath(cmd, func(t lookup.Target) error { return cat(cmd.Context(), cmd.OutOrStdout(), t) })
 }
 
 func cat(ctx context.Context, w io.Writer, t lookup.Target) error {

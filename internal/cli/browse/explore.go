@@ -71,7 +71,7 @@ its files, are left out unless you pass --include-values.
 			return err
 		})
 	}
-	return cmd
+	return flags.AcceptMountPaths(command.TableArg)
 }
 
 // outputFile vets -o before any slow work. Standard output is "".

@@ -43,7 +43,7 @@ The exit code is 0 if no snapshot is broken, 1 if one is, and 2 for trouble.
 TABLE is a table or a namespace, as db/orders or db.orders. Without it, every
 table is checked.
 
-` + command.SourceHelp,
+` + command.MountHelp + command.SourceHelp,
 		Example: `  bergfs check ./warehouse
   bergfs check prod db.orders --pages
   bergfs check prod --json | jq -r '.[].errors[].path'`,
@@ -74,7 +74,7 @@ table is checked.
 			return run.finish()
 		})
 	}
-	return cmd
+	return flags.AcceptMountPaths(command.TableArg)
 }
 
 // A checkRun checks tables one after another.

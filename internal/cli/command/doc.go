@@ -4,5 +4,6 @@
 //
 // A command adds [SourceFlags] to itself, and calls [SourceFlags.WithTree] when it
 // runs. Package lookup then finds the TABLE or PATH that the user typed, and
-// package output prints the result.
+// package output prints the result. With [SourceFlags.AcceptMountPaths], a path in
+// a mount stands for those arguments, and the mount supplies the settings.
 package command

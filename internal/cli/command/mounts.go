@@ -2,9 +2,11 @@ package command
 
 import (
 	"encoding/json"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
+	"syscall"
 	"time"
 
 	"github.com/bergfs/bergfs/fusefs"
@@ -49,6 +51,11 @@ func InMount(typed string) bool {
 func IsMountedTable(dir string) bool {
 	_, err := os.Stat(filepath.Join(dir, snapshotfs.TableGuard))
 	return err == nil
+}
+
+// IsDeadMount reports whether an error comes from a mount whose process is gone.
+func IsDeadMount(err error) bool {
+	return errors.Is(err, syscall.ENOTCONN) || errors.Is(err, syscall.ECONNABORTED) || errors.Is(err, syscall.ENXIO)
 }
 
 // statusTimeout is how long a mount has to hand over its status, for which it

@@ -33,7 +33,11 @@ type SourceFlags struct {
 	// Values has what the flags say. A command may set the fields that it has no flag for.
 	Values Settings
 
+	// PathFilter, if set, gets each filter of a path in a mount that stands for a revision.
+	PathFilter func(filter string)
+
 	cmd        *cobra.Command
+	mounted    *Settings // of the mount that the arguments name, if they do
 	properties []string
 	moves      []string
 }
@@ -71,6 +75,9 @@ func AddSourceFlags(cmd *cobra.Command) *SourceFlags {
 // Settings checks the flags, and returns them with a source. Local paths come back
 // absolute, since a mount leaves the working directory.
 func (sf *SourceFlags) Settings(src string) (Settings, error) {
+	if sf.mounted != nil {
+		return *sf.mounted, nil
+	}
 	s := sf.Values
 	s.Source = src
 	s.Properties = map[string]string{}

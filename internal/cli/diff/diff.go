@@ -115,7 +115,7 @@ The exit code is 0 if nothing differs, 1 if rows or schemas do, and 2 for troubl
 		}
 		return o.run(cmd, s, args)
 	}
-	return cmd
+	return flags.AcceptMountPaths(command.TableAndRange)
 }
 
 func checkArgs(cmd *cobra.Command, args []string) error {

@@ -81,7 +81,7 @@ export up to date. A file or a directory that is cut short never reads as comple
 			return job{cmd, from.Path, rows, to}.run(cmd.Context())
 		})
 	}
-	return cmd
+	return flags.AcceptMountPaths(command.PathAndOut)
 }
 
 type job struct {

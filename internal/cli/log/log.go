@@ -55,7 +55,7 @@ in UTC, operations, and the row counts that each writer recorded.
 			return drawLog(cmd.OutOrStdout(), commits, output.Palette(output.WantsColour(cmd.OutOrStdout())))
 		})
 	}
-	return cmd
+	return flags.AcceptMountPaths(command.TableAndRevision)
 }
 
 // danglingRefs describes the branches and tags whose snapshots the table lacks.

@@ -8,7 +8,6 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/bergfs/bergfs/fusefs"
 	"github.com/bergfs/bergfs/internal/base/terminal"
@@ -47,7 +46,7 @@ func inspect(m mounttable.Mount) statusReport {
 	switch {
 	case err == nil:
 		r.State, r.Status = stateServing, status
-	case errors.Is(err, syscall.ENOTCONN), errors.Is(err, syscall.ECONNABORTED), errors.Is(err, syscall.ENXIO):
+	case command.IsDeadMount(err):
 		r.State, r.Problem = stateDead, "its process is gone; revive it with `bergfs remount "+terminal.Quote(m.Dir)+"`, or clear it with `bergfs unmount`"
 	case errors.Is(err, os.ErrDeadlineExceeded):
 		r.State, r.Problem = stateStuck, "its process is stopped or overloaded; `bergfs unmount --lazy` removes the mount"

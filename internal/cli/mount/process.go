@@ -92,6 +92,10 @@ func (job mountJob) serve(ctx context.Context, log *slog.Logger, ready func(warn
 		return err
 	}
 	rec.AllowOther, rec.Owner, rec.Service = job.Access.AllowOther, job.Access.Owner, job.Service
+	pinned, err := job.Settings.Pinned()
+	if err != nil {
+		return err
+	}
 	if err := leaveWorkingDir(); err != nil {
 		return err
 	}
@@ -122,6 +126,12 @@ func (job mountJob) serve(ctx context.Context, log *slog.Logger, ready func(warn
 			err = errors.Join(err, rec.Forget())
 		}
 	}()
+	if stopSharing, err := command.ShareSettings(ours, pinned); err != nil {
+		warnings = append(warnings, err.Error())
+		log.Warn("cannot share the mount's settings", "error", err)
+	} else {
+		defer stopSharing()
+	}
 	ready(warnings)
 
 	select {
