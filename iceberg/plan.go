@@ -108,16 +108,12 @@ func (p Planner) PlanPair(ctx context.Context, from, to *Snapshot) (fromPlan, to
 // withoutShared returns list without the data manifests that other has too, and
 // whether it has a delete manifest that other lacks.
 func withoutShared(list, other []ManifestFile) (rest []ManifestFile, ownDeletes bool) {
-	type key struct {
-		path string
-		seq  int64 // entries inherit it, and it decides which deletes apply
-	}
-	unmatched := make(map[key]int, len(other)) // a manifest may be listed twice
+	unmatched := make(map[manifestIdentity]int, len(other)) // a manifest may be listed twice
 	for _, m := range other {
-		unmatched[key{m.Path, m.Seq}]++
+		unmatched[identifyManifest(m)]++
 	}
 	for _, m := range list {
-		k := key{m.Path, m.Seq}
+		k := identifyManifest(m)
 		shared := unmatched[k] > 0
 		if m.Deletes || !shared {
 			rest = append(rest, m)

@@ -50,6 +50,10 @@ type RowOptions struct {
 // Rows yields the live rows of some of a set's tasks, as iceberg values, and
 // ends at the first error.
 func Rows(ctx context.Context, set RowSet, tasks []iceberg.Task, opts RowOptions) iter.Seq2[[]any, error] {
+	return viewRows(ctx, set.View, tasks, opts)
+}
+
+func viewRows(ctx context.Context, latest func(context.Context) (*resolve.View, error), tasks []iceberg.Task, opts RowOptions) iter.Seq2[[]any, error] {
 	read := (*resolve.View).Rows
 	if opts.WithID {
 		read = (*resolve.View).RowsWithID
@@ -59,7 +63,7 @@ func Rows(ctx context.Context, set RowSet, tasks []iceberg.Task, opts RowOptions
 			if task.Data == nil {
 				continue
 			}
-			view, err := set.View(ctx)
+			view, err := latest(ctx)
 			if err != nil {
 				yield(nil, WithRemedy(err))
 				return

@@ -33,11 +33,28 @@ type Progress struct {
 func NewProgress(w io.Writer, total int64, format func(int64) string) *Progress {
 	p := &Progress{w: w, total: total, format: format, printed: time.Now()}
 	if terminal.Is(w) {
-		p.bars = mpb.New(mpb.WithOutput(w), mpb.WithWidth(40))
-		p.bar = p.bars.AddBar(total, mpb.BarRemoveOnComplete(),
-			mpb.AppendDecorators(decor.Any(func(s decor.Statistics) string { return p.describe(s.Current) })))
+		p.startBar()
 	}
 	return p
+}
+
+func (p *Progress) startBar() {
+	p.bars = mpb.New(mpb.WithOutput(p.w), mpb.WithWidth(40))
+	p.bar = p.bars.AddBar(p.total, mpb.BarRemoveOnComplete(),
+		mpb.AppendDecorators(decor.Any(func(s decor.Statistics) string { return p.describe(s.Current) })))
+}
+
+// Aside takes the bar away while print writes to the terminal. No other call may run meanwhile.
+func (p *Progress) Aside(print func() error) error {
+	if p.bar != nil {
+		done := p.bar.Current()
+		p.Stop()
+		defer func() {
+			p.startBar()
+			p.bar.SetCurrent(done)
+		}()
+	}
+	return print()
 }
 
 func (p *Progress) describe(done int64) string { return p.format(done) + " of " + p.format(p.total) }

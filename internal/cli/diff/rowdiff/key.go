@@ -87,10 +87,21 @@ func NamedKey(s *iceberg.Schema, names []string) (Key, error) {
 
 // IdentifierKey returns the schema's identifier fields, or nil if it has none
 // or names one that is not a column.
-func IdentifierKey(s *iceberg.Schema) Key {
+func IdentifierKey(s *iceberg.Schema) Key { return keyOfIDs(s, s.IdentifierIDs) }
+
+// In returns the same columns in another schema of the table, or nil if that lacks one.
+func (k Key) In(s *iceberg.Schema) Key {
+	ids := make([]int, len(k))
+	for i, c := range k {
+		ids[i] = c.id
+	}
+	return keyOfIDs(s, ids)
+}
+
+func keyOfIDs(s *iceberg.Schema, ids []int) Key {
 	columns := columnsOf(s.Fields, "", nil)
 	var key Key
-	for _, id := range s.IdentifierIDs {
+	for _, id := range ids {
 		i := slices.IndexFunc(columns, func(c Column) bool { return c.id == id })
 		if i < 0 {
 			return nil
@@ -102,7 +113,7 @@ func IdentifierKey(s *iceberg.Schema) Key {
 
 // RowIDKey is the key of rows that have their row id after the schema's columns.
 func RowIDKey(s *iceberg.Schema) Key {
-	return Key{{Name: "_row_id", Type: iceberg.Type{Kind: iceberg.Long}, path: []int{len(s.Fields)}}}
+	return Key{{Name: "_row_id", Type: iceberg.Type{Kind: iceberg.Long}, id: iceberg.RowIDField, path: []int{len(s.Fields)}}}
 }
 
 // An Edit is one column that an update changed.

@@ -49,11 +49,7 @@ func (p Printer) Print(w io.Writer, kind Kind, changes iter.Seq2[Change, error])
 	})
 	return command.PrintRows(table, func(yield func([]any, error) bool) {
 		for c, err := range changes {
-			row := c.After
-			if kind == Removed {
-				row = c.Before
-			}
-			if !yield(row[:min(len(row), len(p.Fields))], err) {
+			if row := c.row(); !yield(row[:min(len(row), len(p.Fields))], err) {
 				return
 			}
 		}
