@@ -8,7 +8,22 @@ from pathlib import Path
 
 from harness import REPO
 
-from bench import changes, convert, explorer, filters, listing, memory, packed, read, rows, s3, scale, serve, upserts
+from bench import (
+    changes,
+    convert,
+    explorer,
+    filters,
+    history,
+    listing,
+    memory,
+    packed,
+    read,
+    rows,
+    s3,
+    scale,
+    serve,
+    upserts,
+)
 from bench.measure import Setup
 from bench.warehouse import Sizes, Warehouse
 
@@ -18,6 +33,7 @@ SECTIONS = {
     "where": filters.run,
     "changes": changes.run,
     "upserts": upserts.run,
+    "history": history.run,
     "convert": convert.run,
     "rows": rows.run,
     "s3": s3.run,

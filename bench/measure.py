@@ -3,6 +3,7 @@
 import dataclasses
 import json
 import math
+import os
 import re
 import subprocess
 import sys
@@ -105,6 +106,13 @@ def peak_rss(pid: int | str) -> int:
 def daemon_peak(point: Path) -> int:
     """Returns the peak resident set of the process that serves a mount."""
     return peak_rss(json.loads((point / ".bergfs/status.json").read_text())["pid"])
+
+
+def daemon_cpu(point: Path) -> float:
+    """Returns the seconds of CPU that the process which serves a mount has used."""
+    pid = json.loads((point / ".bergfs/status.json").read_text())["pid"]
+    user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
 
 def mib(size: float) -> str:

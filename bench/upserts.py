@@ -6,8 +6,6 @@ ROOT/bench/stream-N   N commits that each replace 500 random keys, of which the 
 """
 
 import dataclasses
-import json
-import os
 import subprocess
 import uuid
 from pathlib import Path
@@ -97,14 +95,8 @@ def _query(point: Path, snapshot: int) -> Sample:
     def read() -> Answer:
         return measure.select(measure.ONE_COLUMN, point / f"snapshots/{snapshot}")
 
-    before = _daemon_cpu(point)
-    return dataclasses.replace(timed(read), cpu=_daemon_cpu(point) - before)
-
-
-def _daemon_cpu(point: Path) -> float:
-    pid = json.loads((point / ".bergfs/status.json").read_text())["pid"]
-    user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
-    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+    before = measure.daemon_cpu(point)
+    return dataclasses.replace(timed(read), cpu=measure.daemon_cpu(point) - before)
 
 
 def _upsert(warehouse: Warehouse) -> tuple[Path, Path]:

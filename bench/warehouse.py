@@ -74,7 +74,7 @@ class Sizes:
     small: int = dataclasses.field(default=5000, metadata={"help": "files in the table small"})
     large: int = dataclasses.field(default=2048, metadata={"help": "MiB in the file of the table large"})
     huge: int = dataclasses.field(default=1_000_000, metadata={"help": "files in the section scale"})
-    commits: int = dataclasses.field(default=2000, metadata={"help": "commits in the section upserts"})
+    commits: int = dataclasses.field(default=2000, metadata={"help": "commits in upserts; history has half as many"})
     snapshots: int = dataclasses.field(default=10_000, metadata={"help": "snapshots in the section scale"})
 
 

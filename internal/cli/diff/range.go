@@ -1,9 +1,6 @@
 package diff
 
 import (
-	"slices"
-	"sync"
-
 	"github.com/spf13/cobra"
 
 	"github.com/bergfs/bergfs"
@@ -20,8 +17,8 @@ import (
 // the rows have their ids if the table has those and no identifier fields.
 func compareRange(cmd *cobra.Command, lake *bergfs.Lake, typedTable, typedRange string, defaultKey bool, show showFunc) error {
 	ctx := cmd.Context()
-	var readWarnings warningSet
-	defer func() { output.Warnings(cmd, append(command.TreeWarnings(lake.Tree()), readWarnings.sorted()...)) }()
+	var readWarnings output.WarningSet
+	defer func() { output.Warnings(cmd, append(command.TreeWarnings(lake.Tree()), readWarnings.Sorted()...)) }()
 	t, err := lookup.Table(ctx, lake.Tree(), typedTable)
 	if err != nil {
 		return err
@@ -44,22 +41,9 @@ func compareRange(cmd *cobra.Command, lake *bergfs.Lake, typedTable, typedRange 
 			return lookup.WithPath(t.Path, table.WithRemedy(err))
 		}
 		for _, warning := range l.Warnings {
-			readWarnings.add(warning)
+			readWarnings.Add(warning)
 		}
-		*rows = table.Rows(ctx, set, l.EveryTask(), table.RowOptions{WithID: d.hasRowIDs, Warn: readWarnings.add})
+		*rows = table.Rows(ctx, set, l.EveryTask(), table.RowOptions{WithID: d.hasRowIDs, Warn: readWarnings.Add})
 	}
 	return show(lake.Cache(), d)
-}
-
-// A warningSet collects distinct warnings from parallel readers.
-type warningSet struct{ seen sync.Map }
-
-func (s *warningSet) add(warning string) { s.seen.Store(warning, nil) }
-
-func (s *warningSet) sorted() (all []string) {
-	for warning := range s.seen.Range {
-		all = append(all, warning.(string))
-	}
-	slices.Sort(all)
-	return all
 }

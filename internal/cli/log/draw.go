@@ -25,7 +25,8 @@ const operationWidth = len("overwrite")
 type graphLine struct{ margin, text string }
 
 // drawLog prints commits, which are newest first, with their columns aligned.
-func drawLog(w io.Writer, commits []*history.Commit, p output.Palette) error {
+// If verbose, each line ends with the writer.
+func drawLog(w io.Writer, commits []*history.Commit, p output.Palette, verbose bool) error {
 	idWidth := 0
 	lastChild := map[int64]*history.Commit{} // an expired parent is drawn below its last child
 	for _, c := range commits {
@@ -49,7 +50,11 @@ func drawLog(w io.Writer, commits []*history.Commit, p output.Palette) error {
 		marginWidth = max(marginWidth, len(row.Node))
 	}
 	for _, c := range commits {
-		add(g.Add(c.ID, c.ParentID, '*'), describeCommit(p, c, idWidth))
+		text := describeCommit(p, c, idWidth)
+		if verbose {
+			text += "  " + describeWriter(p, history.WriterOf(c.Summary))
+		}
+		add(g.Add(c.ID, c.ParentID, '*'), text)
 		if c.ParentExpired() && lastChild[*c.ParentID] == c {
 			add(g.Add(*c.ParentID, nil, '~'), p.Paint("2", fmt.Sprintf("%-*d  expired", idWidth, *c.ParentID)))
 		}
@@ -60,6 +65,10 @@ func drawLog(w io.Writer, commits []*history.Commit, p output.Palette) error {
 		fmt.Fprintln(out, strings.TrimRight(fmt.Sprintf("%-*s %s", marginWidth, line.margin, line.text), " "))
 	}
 	return out.Flush()
+}
+
+func describeWriter(p output.Palette, w history.Writer) string {
+	return p.Paint("36", "by "+cmp.Or(w.String(), "an unknown writer"))
 }
 
 func describeCommit(p output.Palette, c *history.Commit, idWidth int) string {

@@ -27,7 +27,7 @@ func TestLogColoursAreOursAlone(t *testing.T) {
 	m := chain(1)
 	m.Refs["\x1b[2J"] = iceberg.Ref{SnapshotID: 1, IsTag: true}
 	var got strings.Builder
-	if err := drawLog(&got, history.Of(m), true); err != nil {
+	if err := drawLog(&got, history.Of(m), true, false); err != nil {
 		t.Fatal(err)
 	}
 	const want = "* \x1b[33m1\x1b[0m  0001-01-01 00:00:00  -          \x1b[32m+1\x1b[0m row  " +
@@ -40,7 +40,7 @@ func TestLogColoursAreOursAlone(t *testing.T) {
 func BenchmarkLog(b *testing.B) {
 	m := chain(10_000)
 	for b.Loop() {
-		if err := drawLog(io.Discard, history.Of(m), true); err != nil {
+		if err := drawLog(io.Discard, history.Of(m), true, false); err != nil {
 			b.Fatal(err)
 		}
 	}

@@ -1,61 +1,125 @@
-// Package log is the command that shows a table's history, as a graph or as JSON.
+// Package log is the command that shows a table's history: its snapshots as a graph
+// (draw.go), or the commits that changed some rows (rows.go). Either can be JSON.
 package log
 
 import (
 	"maps"
 	"slices"
-	"strconv"
+	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/bergfs/bergfs"
 	"github.com/bergfs/bergfs/iceberg"
-	"github.com/bergfs/bergfs/internal/base/secret"
+	"github.com/bergfs/bergfs/internal/base/fault"
 	"github.com/bergfs/bergfs/internal/cli/command"
 	"github.com/bergfs/bergfs/internal/cli/command/lookup"
 	"github.com/bergfs/bergfs/internal/cli/command/output"
+	"github.com/bergfs/bergfs/internal/cli/command/where"
 	"github.com/bergfs/bergfs/internal/report/history"
-	"github.com/bergfs/bergfs/snapshotfs"
 )
+
+type options struct {
+	asJSON, verbose bool
+	limit           command.RowLimit
+	since           time.Time
+	where           *where.Condition
+	key             []string
+	noKey           bool
+}
 
 // Command returns `bergfs log`.
 func Command() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "log SOURCE [TABLE]",
-		Short: "Show a table's history as a graph",
+		Use:   "log SOURCE [TABLE] [REVISION]",
+		Short: "Show a table's history, or that of some rows",
 		Long: `Show a table's snapshots as a graph, newest first, with branches, tags, times
-in UTC, operations, and the row counts that each writer recorded.
+in UTC, operations, and the row counts that each writer recorded. With REVISION,
+show only that snapshot and its ancestors. A..B shows those of B that A lacks.
 
-` + command.TableHelp,
+With --where, show each commit up to REVISION (default: current) that changed
+matching rows, with its writer and its changes. Rows are paired into updates as
+in diff, or else by the columns that the condition tests with = or IN. An update
+is shown if the row matches before it or after it.
+
+` + where.Help + "\n\n" + command.TableHelp,
 		Example: `  bergfs log ./warehouse db.orders
-  bergfs log ./warehouse/db/orders -n 5
+  bergfs log ./warehouse/db/orders main -v --since 7d
+  bergfs log ./warehouse db.orders --where "order_id = 7"
   bergfs log ./warehouse db/orders --json | jq -r '.[0].snapshot_id'`,
-		Args: command.Positional("SOURCE", "[TABLE]"),
+		Args: command.Positional("SOURCE", "[TABLE]", "[REVISION]"),
 	}
-	flags := command.AddSourceFlags(cmd)
+	flags, f := command.AddSourceFlags(cmd), cmd.Flags()
 	cmd.ValidArgsFunction = command.CompleteTreePath(flags)
-	asJSON := cmd.Flags().Bool("json", false, "print a JSON array")
-	limit := command.RowLimit(command.NoLimit)
-	cmd.Flags().VarP(&limit, "limit", "n", "show at most this many snapshots")
+	o := options{limit: command.NoLimit}
+	f.BoolVar(&o.asJSON, "json", false, "print a JSON array")
+	f.BoolVarP(&o.verbose, "verbose", "v", false, "show each commit's engine, user, application and job")
+	f.VarP(&o.limit, "limit", "n", "show at most this many snapshots")
+	f.Func("since", "leave out commits before this `TIME`, such as 2024-03-01, yesterday or 7d", func(typed string) (err error) {
+		o.since, err = lookup.ParseTime(typed, time.Now())
+		return err
+	})
+	o.where = where.AddFlag(cmd, "show the commits that changed rows which pass this `CONDITION`")
+	f.StringSliceVarP(&o.key, "key", "k", nil, "with --where, pair rows into updates by these `COLS`, separated by commas")
+	f.BoolVar(&o.noKey, "no-key", false, "with --where, do not pair rows into updates")
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		return flags.WithTree(args[0], func(tree *snapshotfs.Tree) error {
-			t, err := lookup.Table(cmd.Context(), tree, command.OptionalArg(args, 1))
-			if err != nil {
-				return err
-			}
-			output.Warnings(cmd, danglingRefs(t.Metadata))
-			commits := history.Of(t.Metadata)
-			commits = commits[:min(command.RowLimit(len(commits)), limit)]
-			if *asJSON {
-				return output.JSON(cmd.OutOrStdout(), logEntries(commits))
-			}
-			if len(t.Snapshots) == 0 {
-				output.Notef(cmd.ErrOrStderr(), "the table has no snapshots")
-			}
-			return drawLog(cmd.OutOrStdout(), commits, output.Palette(output.WantsColour(cmd.OutOrStdout())))
+		switch {
+		case (f.Changed("key") || o.noKey) && o.where.IsEmpty():
+			return command.Usagef("--key and --no-key need --where")
+		case f.Changed("key") && o.noKey:
+			return command.Usagef("give --key or --no-key, not both")
+		case f.Changed("key") && len(o.key) == 0:
+			return command.Usage(fault.Errorf("--key is empty").WithRemedy("give columns, as in --key order_id,region"))
+		}
+		s, err := flags.Settings(args[0])
+		if err != nil {
+			return err
+		}
+		return s.WithLake(cmd.Context(), func(lake *bergfs.Lake) error {
+			defer func() { output.Warnings(cmd, command.TreeWarnings(lake.Tree())) }()
+			return o.run(cmd, lake, args[1:])
 		})
 	}
 	return flags.AcceptMountPaths(command.TableAndRevision)
+}
+
+func (o options) run(cmd *cobra.Command, lake *bergfs.Lake, args []string) error {
+	t, revision, err := lookup.TableAndRevision(cmd.Context(), lake.Tree(), args)
+	if err != nil {
+		return err
+	}
+	output.Warnings(cmd, danglingRefs(t.Metadata))
+	commits := history.Of(t.Metadata)
+	if revision == "" && o.where.IsEmpty() {
+		return o.showCommits(cmd, t, slices.DeleteFunc(commits, func(c *history.Commit) bool { return c.Time.Before(o.since) }))
+	}
+	s, err := findSpan(cmd.Context(), t, revision)
+	if err != nil {
+		return err
+	}
+	s = s.since(o.since)
+	if commits = s.among(commits); o.where.IsEmpty() {
+		return o.showCommits(cmd, t, commits)
+	}
+	return o.showRows(cmd, lake.Cache(), t, s, commits)
+}
+
+func (o options) showCommits(cmd *cobra.Command, t lookup.LoadedTable, commits []*history.Commit) error {
+	w, shown := cmd.OutOrStdout(), commits[:min(command.RowLimit(len(commits)), o.limit)]
+	switch {
+	case o.asJSON:
+		entries := make([]logEntry, len(shown))
+		for i, c := range shown {
+			entries[i] = newLogEntry(c)
+		}
+		return output.JSON(w, entries)
+	case len(t.Snapshots) == 0:
+		output.Notef(cmd.ErrOrStderr(), "the table has no snapshots")
+	case len(commits) == 0:
+		output.Notef(cmd.ErrOrStderr(), "none of the table's commits is in that range")
+	}
+	return drawLog(w, shown, output.Palette(output.WantsColour(w)), o.verbose)
 }
 
 // danglingRefs describes the branches and tags whose snapshots the table lacks.
@@ -67,61 +131,4 @@ func danglingRefs(m *iceberg.Metadata) []string {
 		}
 	}
 	return problems
-}
-
-// A logEntry is a commit as --json prints it. Ids are strings, since jq 1.6 and
-// JavaScript round large numbers.
-type logEntry struct {
-	ID              string            `json:"snapshot_id"`
-	ParentID        *string           `json:"parent_id"`
-	ParentExpired   bool              `json:"parent_expired"`
-	Time            string            `json:"time"`
-	Operation       *string           `json:"operation"`
-	Branches        []string          `json:"branches"`
-	Tags            []string          `json:"tags"`
-	State           *string           `json:"state"`
-	RolledBackTo    []string          `json:"rolled_back_to_at"`
-	AddedRows       *int64            `json:"added_rows"`
-	RemovedRows     *int64            `json:"removed_rows"`
-	PositionDeletes *int64            `json:"added_position_deletes"`
-	EqualityDeletes *int64            `json:"added_equality_deletes"`
-	LiveRows        *int64            `json:"live_rows"`
-	Summary         map[string]string `json:"summary"`
-}
-
-func logEntries(commits []*history.Commit) []logEntry {
-	const milliseconds = "2006-01-02T15:04:05.000Z"
-	orNull := func(s string) *string {
-		if s == "" {
-			return nil
-		}
-		return &s
-	}
-	entries := make([]logEntry, len(commits))
-	for i, c := range commits {
-		e := logEntry{
-			ID:              strconv.FormatInt(c.ID, 10),
-			ParentExpired:   c.ParentExpired(),
-			Time:            c.Time.UTC().Format(milliseconds),
-			Operation:       orNull(c.Operation),
-			Branches:        append([]string{}, c.Branches...),
-			Tags:            append([]string{}, c.Tags...),
-			State:           orNull(c.State),
-			RolledBackTo:    []string{},
-			AddedRows:       c.Counter("added-records"),
-			RemovedRows:     c.Counter("deleted-records"),
-			PositionDeletes: c.Counter("added-position-deletes"),
-			EqualityDeletes: c.Counter("added-equality-deletes"),
-			LiveRows:        c.LiveRows(),
-			Summary:         secret.Properties(c.Summary),
-		}
-		if c.ParentID != nil {
-			e.ParentID = orNull(strconv.FormatInt(*c.ParentID, 10))
-		}
-		for _, at := range c.Rollbacks {
-			e.RolledBackTo = append(e.RolledBackTo, at.UTC().Format(milliseconds))
-		}
-		entries[i] = e
-	}
-	return entries
 }

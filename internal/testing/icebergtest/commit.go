@@ -30,6 +30,7 @@ type snapshot struct {
 	id, seq   int64
 	manifests []*manifest
 	json      object
+	expired   bool
 }
 
 // Commit makes a snapshot and returns its id. It reuses the parent's manifests

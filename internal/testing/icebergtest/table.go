@@ -153,6 +153,12 @@ func (tb *Table) Branch(name string, snapshotID int64) *Table {
 	return tb.publish()
 }
 
+// Expire removes a snapshot from the metadata. Its files stay.
+func (tb *Table) Expire(snapshotID int64) *Table {
+	tb.snapshots[snapshotID-1].expired = true
+	return tb.publish()
+}
+
 // next returns the time of the change being made.
 func (tb *Table) next() time.Time { return tb.Now.Add(time.Minute) }
 
@@ -163,10 +169,12 @@ func (tb *Table) publish() *Table {
 	for id := range tb.specs {
 		specs[id] = object{"spec-id": id, "fields": tb.specJSON(id)}
 	}
-	snapshots := make([]object, len(tb.snapshots))
+	snapshots := []object{}
 	var seq int64
-	for i, s := range tb.snapshots {
-		snapshots[i], seq = s.json, s.seq
+	for _, s := range tb.snapshots {
+		if seq = s.seq; !s.expired {
+			snapshots = append(snapshots, s.json)
+		}
 	}
 	doc := object{
 		"format-version": tb.format, "table-uuid": uuid.NewHash(sha256.New(), uuid.Nil, []byte(tb.Dir), 5),

@@ -3,10 +3,12 @@ package lookup
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/bergfs/bergfs/internal/table"
+	"github.com/bergfs/bergfs/snapshotfs"
 )
 
 // Revision returns the rows that a REVISION as typed stands for. The empty one is
@@ -30,3 +32,18 @@ func ParseTime(typed string, now time.Time) (time.Time, error) {
 
 // cleanRevision drops the slash that a shell adds when it completes a directory.
 func cleanRevision(typed string) string { return strings.TrimSuffix(typed, "/") }
+
+// TableAndRevision loads the table of the arguments [TABLE] [REVISION], and returns the
+// revision as typed. If the source is a single table, one argument alone is the revision.
+func TableAndRevision(ctx context.Context, tree *snapshotfs.Tree, args []string) (_ LoadedTable, revision string, _ error) {
+	if len(args) == 1 && CleanPath(args[0]) != "." {
+		if single, err := IsTable(ctx, tree, "."); err != nil {
+			return LoadedTable{}, "", err
+		} else if single {
+			args = []string{"", args[0]}
+		}
+	}
+	args = append(slices.Clip(args), "", "")
+	t, err := Table(ctx, tree, args[0])
+	return t, args[1], err
+}

@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
+	"sync"
 
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
@@ -29,6 +31,21 @@ func Warnings(cmd *cobra.Command, warnings []string) {
 	for _, w := range warnings {
 		Notef(cmd.ErrOrStderr(), "warning: %s", w)
 	}
+}
+
+// A WarningSet collects distinct warnings from parallel readers.
+type WarningSet struct{ seen sync.Map }
+
+// Add is safe for parallel use.
+func (s *WarningSet) Add(warning string) { s.seen.Store(warning, nil) }
+
+// Sorted returns the warnings so far.
+func (s *WarningSet) Sorted() (all []string) {
+	for warning := range s.seen.Range {
+		all = append(all, warning.(string))
+	}
+	slices.Sort(all)
+	return all
 }
 
 // Count gives a number with its noun, as in "1 file" or "1,024 files".

@@ -98,6 +98,17 @@ func (k Key) In(s *iceberg.Schema) Key {
 	return keyOfIDs(s, ids)
 }
 
+// FilterKey returns the columns that a filter tests with = or IN, or nil if s lacks one.
+func FilterKey(s *iceberg.Schema, filter []iceberg.Predicate) Key {
+	var ids []int
+	for _, p := range filter {
+		if id := p.Path[len(p.Path)-1].ID; (p.Op == iceberg.Eq || p.Op == iceberg.In) && !slices.Contains(ids, id) {
+			ids = append(ids, id)
+		}
+	}
+	return keyOfIDs(s, ids)
+}
+
 func keyOfIDs(s *iceberg.Schema, ids []int) Key {
 	columns := columnsOf(s.Fields, "", nil)
 	var key Key
@@ -115,6 +126,9 @@ func keyOfIDs(s *iceberg.Schema, ids []int) Key {
 func RowIDKey(s *iceberg.Schema) Key {
 	return Key{{Name: "_row_id", Type: iceberg.Type{Kind: iceberg.Long}, id: iceberg.RowIDField, path: []int{len(s.Fields)}}}
 }
+
+// IsRowID reports whether k is a [RowIDKey].
+func (k Key) IsRowID() bool { return len(k) == 1 && k[0].id == iceberg.RowIDField }
 
 // An Edit is one column that an update changed.
 type Edit struct {
