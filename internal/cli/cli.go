@@ -70,7 +70,7 @@ func Main() int {
 		fmt.Fprintf(os.Stderr, "bergfs: %s\nRun '%s --help' for usage.\n", message, cmd.CommandPath())
 		return exitUsage
 	}
-	output.Notef(os.Stderr, "%v", err)
+	output.Notef(os.Stderr, "%v", command.PointToRemount(err))
 	if panicked, ok := errors.AsType[*fault.Panic](err); ok {
 		fmt.Fprint(os.Stderr, panicked.Stack)
 	}

@@ -16,7 +16,6 @@ func takesPath(cmd *cobra.Command, use func(lookup.Target) error) *cobra.Command
 	if cmd.Args == nil {
 		cmd.Args = command.Positional("SOURCE", "[PATH]")
 	}
-	cmd.ValidArgsFunction = command.CompleteTreePath(flags)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		return flags.WithTree(args[0], func(tree *snapshotfs.Tree) error {
 			t, err := lookup.Path(cmd.Context(), tree, command.OptionalArg(args, 1))

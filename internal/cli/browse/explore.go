@@ -38,7 +38,6 @@ its files, are left out unless you pass --include-values.
 		Args: command.Positional("SOURCE", "[TABLE]"),
 	}
 	flags := command.AddSourceFlags(cmd)
-	cmd.ValidArgsFunction = command.CompleteTreePath(flags)
 	typedOutput := cmd.Flags().StringP("output", "o", "", "the `FILE` to write, or - for standard output")
 	includeValues := cmd.Flags().Bool("include-values", false, "write an encrypted table's bounds, partition values and file names in the clear")
 

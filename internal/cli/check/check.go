@@ -51,7 +51,6 @@ table is checked.
 		Annotations: map[string]string{command.ExitsLikeDiff: ""},
 	}
 	flags := command.AddSourceFlags(cmd)
-	cmd.ValidArgsFunction = command.CompleteTreePath(flags)
 	pages := cmd.Flags().Bool("pages", false, "read and decode every page, and not only footers")
 	asJSON := cmd.Flags().Bool("json", false, "print a JSON array, with an object for each table")
 

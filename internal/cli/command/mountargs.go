@@ -26,11 +26,12 @@ const (
 // AcceptMountPaths lets the command take a path in a mount in place of SOURCE and
 // of TABLE or PATH, and none at all when the working directory is in a mount. Its
 // functions get the long form of their arguments, and [SourceFlags.Settings] then
-// returns the mount's. Call it last, for the command to return.
+// returns the mount's. It also sets up completion. Call it last, for the command to return.
 func (sf *SourceFlags) AcceptMountPaths(form ArgForm) *cobra.Command {
 	cmd := sf.cmd
 	check, run := cmd.Args, cmd.RunE
 	cmd.Args = cobra.ArbitraryArgs
+	sf.addCompletions(form)
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		if args, err = sf.expandMountPath(form, args); err != nil {
 			return err

@@ -3,6 +3,7 @@ package command
 import (
 	"encoding/json"
 	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/bergfs/bergfs/fusefs"
 	"github.com/bergfs/bergfs/internal/base/fault"
+	"github.com/bergfs/bergfs/internal/base/terminal"
 	"github.com/bergfs/bergfs/internal/cli/command/mounttable"
 	"github.com/bergfs/bergfs/snapshotfs"
 	"github.com/bergfs/bergfs/storage"
@@ -56,6 +58,19 @@ func IsMountedTable(dir string) bool {
 // IsDeadMount reports whether an error comes from a mount whose process is gone.
 func IsDeadMount(err error) bool {
 	return errors.Is(err, syscall.ENOTCONN) || errors.Is(err, syscall.ECONNABORTED) || errors.Is(err, syscall.ENXIO)
+}
+
+// PointToRemount adds the remedy to the error of a file in a dead mount.
+func PointToRemount(err error) error {
+	failed, ok := errors.AsType[*fs.PathError](err)
+	if !ok || !IsDeadMount(failed) || fault.HasRemedy(err) {
+		return err
+	}
+	_, m, notOurs := FindMount(failed.Path)
+	if notOurs != nil {
+		return err
+	}
+	return fault.Wrap(err).WithRemedy("the mount's process is gone, and `bergfs remount %s` revives it", terminal.Quote(m.Dir))
 }
 
 // statusTimeout is how long a mount has to hand over its status, for which it

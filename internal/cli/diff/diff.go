@@ -83,7 +83,6 @@ The exit code is 0 if nothing differs, 1 if rows or schemas do, and 2 for troubl
 		Annotations: map[string]string{command.ExitsLikeDiff: ""},
 	}
 	flags, f := command.AddSourceFlags(cmd), cmd.Flags()
-	cmd.ValidArgsFunction = complete(flags)
 	o := options{limit: command.NoLimit}
 	f.StringSliceVarP(&o.key, "key", "k", nil, "pair rows into updates by these `COLS`, separated by commas")
 	f.BoolVar(&o.noKey, "no-key", false, "do not pair rows into updates")

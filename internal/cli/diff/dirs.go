@@ -50,7 +50,7 @@ func compareDirs(ctx context.Context, c *cache.Cache, typedFrom, typedTo string,
 
 // pointToStatus adds a remedy to an errno from a mount, which cannot carry its cause.
 func pointToStatus(err error) error {
-	if errors.Is(err, syscall.EIO) || errors.Is(err, syscall.EINVAL) || errors.Is(err, syscall.ENOTCONN) {
+	if errors.Is(err, syscall.EIO) || errors.Is(err, syscall.EINVAL) {
 		return fault.Wrap(err).WithRemedy("`bergfs status` gives the cause")
 	}
 	return err

@@ -52,12 +52,6 @@ export up to date. A file or a directory that is cut short never reads as comple
 	flags := command.AddSourceFlags(cmd)
 	flags.Values.Layout, flags.Values.NoStore = snapshotfs.Compact, true
 	flags.AddPlainTypes()
-	cmd.ValidArgsFunction = func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
-		if len(args) == 2 {
-			return nil, cobra.ShellCompDirectiveDefault
-		}
-		return command.CompleteTreePath(flags)(cmd, args, typed)
-	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		to, err := targets.parse(args[2])
 		if err != nil {

@@ -50,7 +50,6 @@ is shown if the row matches before it or after it.
 		Args: command.Positional("SOURCE", "[TABLE]", "[REVISION]"),
 	}
 	flags, f := command.AddSourceFlags(cmd), cmd.Flags()
-	cmd.ValidArgsFunction = command.CompleteTreePath(flags)
 	o := options{limit: command.NoLimit}
 	f.BoolVar(&o.asJSON, "json", false, "print a JSON array")
 	f.BoolVarP(&o.verbose, "verbose", "v", false, "show each commit's engine, user, application and job")

@@ -8,12 +8,14 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/bergfs/bergfs/fusefs"
 	"github.com/bergfs/bergfs/internal/base/terminal"
+	"github.com/bergfs/bergfs/internal/catalog/source"
 	"github.com/bergfs/bergfs/internal/cli/browse"
 	"github.com/bergfs/bergfs/internal/cli/command"
 	"github.com/bergfs/bergfs/internal/cli/command/duckdb"
@@ -83,9 +85,9 @@ func demo(cmd *cobra.Command, job mountJob) error {
 	suggest(w, "See a table and its current files", "ls", "-l", orders, orders+"/current/")
 	suggest(w, "Query it with anything that reads Parquet; deletes are already applied",
 		"duckdb", "-c", "SELECT region, count(*), sum(amount) FROM "+duckdb.ParquetFiles(orders+"/current")+" GROUP BY region")
-	suggest(w, "Or print rows with nothing else installed", os.Args[0], "rows", warehouse, "db/orders", "--limit", "5")
+	suggest(w, "Or print rows with nothing else installed", os.Args[0], "rows", orders, "--limit", "5")
 	suggest(w, "Filter by path; the directory holds only the matching rows", "ls", orders+"/"+demoFilter)
-	suggestHistory(w, warehouse)
+	suggestHistory(w, orders)
 	fmt.Fprintln(w)
 	output.Linef(w, "To see the table's insides, open %s in a browser.", terminal.Quote(orders+"/explorer.html"))
 	suggest(w, "When you are done", os.Args[0], "unmount", shortPath(job.Dir))
@@ -108,15 +110,19 @@ func demoWithoutFUSE(cmd *cobra.Command, s command.Settings) error {
 		}
 		suggest(w, "Print rows; deletes are already applied", os.Args[0], "rows", s.Source, "db/orders", "--limit", "5")
 		suggest(w, "Filter by path", os.Args[0], "rows", s.Source, "db/orders/"+demoFilter)
-		suggestHistory(w, s.Source)
+		suggestHistory(w, s.Source, "db.orders")
 		suggest(w, "Serve it to DuckDB, pandas and Polars, as an S3 bucket", os.Args[0], "serve", s.Source)
 		return nil
 	})
 }
 
-func suggestHistory(w io.Writer, warehouse string) {
-	suggest(w, "Read the table's history", os.Args[0], "log", warehouse, "db.orders")
-	suggest(w, "See which rows have changed since the tag launch", os.Args[0], "diff", warehouse, "db.orders", "launch..main", "--key", "order_id")
+// suggestHistory takes the arguments that name the table of orders.
+func suggestHistory(w io.Writer, table ...string) {
+	ask := func(purpose, name string, args ...string) {
+		suggest(w, purpose, slices.Concat([]string{os.Args[0], name}, table, args)...)
+	}
+	ask("Read the table's history", "log")
+	ask("See which rows have changed since the tag launch", "diff", "launch..main", "--key", "order_id")
 }
 
 func suggest(w io.Writer, purpose string, words ...string) {
@@ -131,11 +137,15 @@ func shellCommand(words ...string) string {
 	return strings.Join(quoted, " ")
 }
 
-// shortPath spells a path below the working directory as ./path.
+// shortPath spells a path below the working directory from there, with ./ only if
+// it could pass for a flag, a home, a URL or a catalog.
 func shortPath(path string) string {
 	if wd, err := command.ResolvePath("."); err == nil {
-		if rest, ok := strings.CutPrefix(path, wd+"/"); ok {
-			return "./" + rest
+		if rest, ok := strings.CutPrefix(path, wd+"/"); ok && rest != "" {
+			if strings.ContainsAny(rest[:1], "-~") || strings.Contains(rest, ":") || source.IsName(rest) {
+				return "./" + rest
+			}
+			return rest
 		}
 	}
 	return path

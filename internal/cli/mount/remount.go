@@ -41,7 +41,7 @@ or --property, and remount names any that it still needs.`,
 		}
 		r, err := findDead(args[0])
 		if live, ok := errors.AsType[*liveError](err); ok && len(*overrides) == 0 {
-			output.Notef(cmd.ErrOrStderr(), "%v", live) // it is as the user wants it
+			output.Linef(cmd.OutOrStdout(), "The mount at %s works, and is left alone.", live.dir)
 			return nil
 		} else if err != nil {
 			return err

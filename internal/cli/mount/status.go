@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/bergfs/bergfs/internal/cli/command"
+	"github.com/bergfs/bergfs/internal/cli/command/complete"
 	"github.com/bergfs/bergfs/internal/cli/command/output"
 	"github.com/bergfs/bergfs/snapshotfs"
 	"github.com/bergfs/bergfs/storage"
@@ -153,7 +154,7 @@ func completeMounts(_ *cobra.Command, args []string, typed string) ([]string, co
 	mounts, _ := command.Mounts() // a completion has nowhere to show an error
 	var dirs []string
 	for _, m := range mounts {
-		if command.CanOffer(m.Dir, typed) {
+		if complete.CanOffer(m.Dir, typed) {
 			dirs = append(dirs, m.Dir)
 		}
 	}

@@ -117,7 +117,7 @@ func findColumn(fields []iceberg.Field, names []string) (path []iceberg.Field, e
 			return nil, fault.Errorf("%q is a struct", f.Name).WithRemedy("add a dot and one of its fields: %s", listNames(fields))
 		case k != iceberg.Struct && !last:
 			return nil, fault.Errorf("%q is of type %s, and has no field %q", f.Name, f.Type, names[i+1]).
-				WithRemedy("compare the column itself, as in %s = VALUE", quoteName(f.Name))
+				WithRemedy("compare the column itself, as in %s = VALUE", QuoteName(f.Name))
 		}
 	}
 	return path, nil

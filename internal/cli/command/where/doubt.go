@@ -22,7 +22,7 @@ func (c *Condition) Doubts(schema *iceberg.Schema) (doubts []string) {
 		}
 		var names []string
 		for _, f := range path {
-			names = append(names, quoteName(f.Name))
+			names = append(names, QuoteName(f.Name))
 		}
 		if doubt := t.doubt(strings.Join(names, "."), path[len(path)-1].Type); doubt != "" {
 			doubts = append(doubts, doubt)

@@ -32,7 +32,7 @@ func FindField(fields []iceberg.Field, typed string) (iceberg.Field, error) {
 		return iceberg.Field{}, err.WithRemedy("use the letter case of one of %s", listNames(alike))
 	}
 	if closest := spelling.Closest(typed, names); closest != "" {
-		return iceberg.Field{}, err.WithRemedy("did you mean %s?", quoteName(closest))
+		return iceberg.Field{}, err.WithRemedy("did you mean %s?", QuoteName(closest))
 	}
 	return iceberg.Field{}, err.WithRemedy("use one of %s", listNames(fields))
 }
@@ -41,7 +41,7 @@ func listNames(fields []iceberg.Field) string {
 	const maxShown = 20
 	var names []string
 	for _, f := range fields[:min(len(fields), maxShown)] {
-		names = append(names, quoteName(f.Name))
+		names = append(names, QuoteName(f.Name))
 	}
 	if len(fields) > maxShown {
 		names = append(names, fmt.Sprintf("and %d more", len(fields)-maxShown))
@@ -49,8 +49,8 @@ func listNames(fields []iceberg.Field) string {
 	return strings.Join(names, ", ")
 }
 
-// quoteName spells a name as a condition has it.
-func quoteName(name string) string {
+// QuoteName spells a name as a condition has it.
+func QuoteName(name string) string {
 	if name != "" && wordPattern.FindString(name) == name && !slices.Contains(reserved, strings.ToLower(name)) {
 		return name
 	}
