@@ -51,10 +51,9 @@ def timed[**P](work: Callable[P, Answer], *args: P.args, **kwargs: P.kwargs) -> 
     return Sample(answer, time.perf_counter() - start)
 
 
-def peer(*command: str | Path, quiet: bool = False) -> Sample:
-    """Runs a program that measures itself, so that starting it is not counted. Quiet captures its errors."""
-    stderr = subprocess.PIPE if quiet else None
-    return Sample(**json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE, stderr=stderr).stdout))
+def peer(*command: str | Path, timeout: float | None = None) -> Sample:
+    """Runs a program that measures itself, so that starting it is not counted."""
+    return Sample(**json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE, timeout=timeout).stdout))
 
 
 def agree(what: str, got: Answer, want: Answer) -> None:

@@ -25,7 +25,7 @@ from bench.warehouse import SCHEMA, Warehouse
 
 LAST_DELETES = 20
 KEYS_A_COMMIT = 500
-PEER_GIB = 4
+PEER_SECONDS = 30
 STREAM_SCHEMA = Schema(t.NestedField(1, "id", t.StringType()), t.NestedField(2, "price", t.DoubleType()))
 
 
@@ -71,14 +71,11 @@ def _newest_rows(table: Path) -> Answer:
 
 
 def _iceberg_go(table: Path, want: Answer) -> str:
-    """Returns the time of one scan. On a long stream it would take all of the machine's memory, so that is limited."""
-    limit = "prlimit", f"--data={PEER_GIB << 30}"
+    """Returns the time of one scan. On a long stream it would go on to take all of the machine's memory."""
     try:
-        sample = measure.peer(*limit, measure.ICEBERG_GO, "scan", table / "metadata/v1.metadata.json", quiet=True)
-    except subprocess.CalledProcessError as error:
-        if b"out of memory" not in error.stderr and b"cannot allocate memory" not in error.stderr:
-            raise SystemExit(error.stderr.decode()) from error
-        return f"needs over {PEER_GIB} GiB"
+        sample = measure.peer(measure.ICEBERG_GO, "scan", table / "metadata/v1.metadata.json", timeout=PEER_SECONDS)
+    except subprocess.TimeoutExpired:
+        return f"over {PEER_SECONDS} s"
     measure.agree(table.name, sample.answer, want)
     return f"{sample.seconds:.2f} s"
 
