@@ -140,7 +140,7 @@ def test_long_listing_of_10000_tables_loads_none(table, warehouse, mount):
     db.close()
     lake = mount(warehouse / "catalog.db")
     listing = subprocess.run(["ls", "-l", "--color=always", lake / "big"], capture_output=True, text=True, check=True)
-    assert listing.stdout.count("\ndr-x") == 10_000
+    assert listing.stdout.count("\ndrwx") == 10_000
     assert status(lake)["errors"] == []
 
     assert os.listdir(lake / "big/t7/current") == [PLACEHOLDER]

@@ -37,6 +37,10 @@ type Predicate struct {
 	Op     Op
 	Values []any // of the last field's type, or float64 for BBox; never nil or NaN
 	OrNaN  bool  // NaN passes too, as in SQL, where it equals itself and is above every number
+
+	// Transform, if set, is applied to the column before a comparison or In, and
+	// Values are of its result type. It is a bucket, a truncation or a period.
+	Transform Transform
 }
 
 // Range is what is known of a column in some set of rows. The zero Range knows
@@ -99,6 +103,7 @@ func (p Predicate) testValue(v any) Match {
 
 // testBounds tests values that are neither null nor NaN.
 func (p Predicate) testBounds(lower, upper any) Match {
+	lower, upper = p.transformBounds(lower, upper)
 	switch p.Op {
 	case IsNull, IsNaN:
 		return MatchNone

@@ -114,8 +114,10 @@ func (c *columnFilter) nearestMisses(list []ManifestFile, positions []int, field
 		if !ok {
 			continue
 		}
-		switch r = c.sourceRange(f, r); {
-		case c.Test(r) != MatchNone:
+		if r = c.sourceRange(f, r); c.Test(r) != MatchNone {
+			continue
+		}
+		switch r.Lower, r.Upper = c.transformBounds(r.Lower, r.Upper); {
 		case atMost(r.Upper, c.Values[0]):
 			if highest == nil || below(highest, r.Upper) {
 				before, highest = i, r.Upper

@@ -46,7 +46,7 @@ func filtered(t *testing.T, tb *it.Table, filter string) (string, *Plan) {
 	table := load(tb)
 	planner := Planner{Table: table}
 	for text := range strings.FieldsSeq(filter) {
-		planner.Filter = append(planner.Filter, must(ParsePredicate(table.Schemas[0], text)))
+		planner.Filter = append(planner.Filter, must(table.ParsePredicate(table.Schemas[0], text)))
 	}
 	plan := must(planner.Plan(t.Context(), must(table.RefSnapshot("main"))))
 	if plan.Warnings != nil {

@@ -55,6 +55,9 @@ func (c *columnFilter) testBuckets(buckets int, r Range) Match {
 	if first < 0 || int(last) >= buckets {
 		return MatchSome
 	}
+	if c.Transform == (Transform{Kind: Bucket, Param: buckets}) && !c.isRehashed() {
+		return Predicate{Path: c.Path, Op: c.Op, Values: c.Values}.Test(r)
+	}
 	within := func(hash int32) bool {
 		bucket := (hash & math.MaxInt32) % int32(buckets)
 		return first <= bucket && bucket <= last
@@ -65,10 +68,13 @@ func (c *columnFilter) testBuckets(buckets int, r Range) Match {
 	return matchOf(c.Op != NotEq, r.NoNulls)
 }
 
+// isRehashed reports a date that was promoted to a timestamp, which hashes otherwise.
+func (c *columnFilter) isRehashed() bool {
+	return c.promoted && (c.typ.Kind == Date || unitsPerDay(c.typ.Kind) != 0)
+}
+
 func (c *columnFilter) hashValues() (hashes []int32) {
-	// A date does not hash as the timestamp that it is promoted to.
-	rehashed := c.promoted && (c.typ.Kind == Date || unitsPerDay(c.typ.Kind) != 0)
-	if rehashed || c.Op != Eq && c.Op != NotEq && c.Op != In {
+	if c.isRehashed() || c.HasTransform() || c.Op != Eq && c.Op != NotEq && c.Op != In {
 		return nil
 	}
 	for _, v := range c.Values {

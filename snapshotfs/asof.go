@@ -47,10 +47,7 @@ func (d asOfDir) Lookup(ctx context.Context, name string) (Node, error) {
 	if err != nil {
 		return nil, d.reject(name, err)
 	}
-	// A commit or an expiry can move the link, even in the middle of a glob.
-	if d.table.formerNames(v).relink(name, id) {
-		d.tree.forgotten.add(d.table.snapshotPath(id).path)
-	}
+	d.noteLink(v, name, id)
 	return d.link(name, id), nil
 }
 

@@ -100,7 +100,7 @@ func (d pairDir) Lookup(_ context.Context, name string) (Node, error) {
 	return d.children().lookup(name)
 }
 
-// A livePairDir is changes/<from>..<to> where an end is a ref.
+// A livePairDir is changes/<from>..<to> where a commit can move an end.
 type livePairDir struct {
 	nodePath
 	name string

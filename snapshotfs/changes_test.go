@@ -44,7 +44,7 @@ func TestChangesListsCommits(t *testing.T) {
 
 	m.publish(expire(0))
 	equal(t, "commits after an expiry", tree.names(changes), []string{"2..3"})
-	tree.refuses(changes+"1..2", ErrNoEntry, `"1"`, "0..main")
+	tree.refuses(changes+"1..2", ErrNoEntry, "snapshot 1 has expired", "2 is the oldest")
 	equal(t, "rows of the oldest snapshot", len(tree.texts(changes+"0..2/added")), 5)
 	equal(t, "rows back to nothing", len(tree.texts(changes+"2..0/removed")), 5)
 }
@@ -189,7 +189,7 @@ func FuzzPair(f *testing.F) {
 			}
 			return
 		}
-		from, to, _ := strings.Cut(name, table.RangeSeparator) // no ref of the sample has a dot
+		from, to, _ := strings.Cut(p.Name, table.RangeSeparator) // no ref of the sample has a dot
 		back := must(v.Changes(to + table.RangeSeparator + from))(t)
 		if p.From.Identity() != back.To.Identity() || p.To.Identity() != back.From.Identity() {
 			t.Fatalf("%q is not the reverse of its reverse", name)

@@ -65,8 +65,12 @@ func fileEntries(l *table.Listing) []Entry {
 }
 
 func (d *dataDir) Lookup(ctx context.Context, name string) (Node, error) {
-	if name == packedName && !table.IsPacked(d.rows) {
+	switch {
+	case table.IsPacked(d.rows):
+	case name == packedName:
 		return &dataDir{d.child(name), d.tree.source.Packed(d.rows)}, nil
+	case name == whereName, name == lineageName:
+		return lookupDerived(ctx, d, d.nodePath, name)
 	}
 	l, err := d.checkedListing(ctx)
 	if err != nil {

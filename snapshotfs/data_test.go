@@ -142,7 +142,7 @@ func TestVerbatimFileStaysLocal(t *testing.T) {
 
 func TestFilesKeepNoPlanAlive(t *testing.T) {
 	m := newLake(t).mount(func(_ *Options, c *cache.Options) { c.MemoryBytes = 1 })
-	dir := m.node("db/orders/snapshots/" + firstAppend).(scanDir).dataDir
+	dir := m.node("db/orders/snapshots/" + firstAppend).(*dataDir)
 	l := must(dir.listing(t.Context()))(t)
 	file, entry := dir.file(l, l.Files[0].Name), weak.Make(l.Tasks[0].Data)
 	m.list("db/events/current") // pushes the listing out of the cache

@@ -12,10 +12,11 @@
 //	└── explorer.html                a page that shows all of it
 //	.bergfs/status.json
 //
-// A branch, a tag or a snapshot also answers two names that it does not list:
-// where/<column>.<op>.<value> holds just the rows that match, and with-lineage
-// adds the columns of row lineage. Every data directory answers packed, which
-// has its rows with the small files joined.
+// Some names are answered, and not listed. In a data directory,
+// where/<column>.<op>.<value> holds just the rows that match, and packed has
+// the small files joined. In a branch, a tag or a snapshot, with-lineage adds the
+// columns of row lineage. A revision such as main~1 or @2024-03-01 is a link in
+// snapshots, and may be an end of a pair in changes.
 //
 // [Tree.FS] offers the tree as an [io/fs.FS]. Below that are [Node] values,
 // whose methods take a context; a kernel adapter is written against those. A
@@ -28,7 +29,7 @@
 // than [Options.Refresh]. Nothing polls. If the catalog fails, its last answer
 // is served and [Status] calls it stale. If it refuses a table, with an error
 // that matches [io/fs.ErrPermission], nothing in that table can be listed or
-// opened. Filters and changes are live if they name a branch or a tag. A
+// opened. Filters and changes are live if they name a ref or a time. A
 // snapshot id that the last answer lacks is asked for at once, and is absent
 // only if the catalog says so.
 //

@@ -11,7 +11,7 @@ import (
 // An Explanation is what a data directory skips at each level: manifests, then
 // files, then row groups. Sizes are those of the source files.
 type Explanation struct {
-	// Pruning is zero for a side of changes, which has no filter.
+	// Pruning is zero for a side of changes, which has two plans.
 	iceberg.Pruning
 
 	Listed iceberg.FileCount // the data files that are left

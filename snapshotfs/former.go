@@ -43,7 +43,7 @@ type formerNames struct {
 	derived list.List             // the paths in shown that are no refs, least recently used first
 	retired []retiredState        // oldest first
 	names   int                   // in all of retired
-	links   map[string]int64      // names in as-of/, and where they led
+	links   map[string]int64      // by path, the snapshots that links led to
 }
 
 func newFormerNames(uuid string, forgotten *recentPaths) *formerNames {
@@ -209,15 +209,15 @@ func (f *formerNames) keepRefs(keep map[string]bool) {
 	}
 }
 
-// relink records where a name in as-of/ leads, and reports whether it led elsewhere before.
-func (f *formerNames) relink(name string, snapshotID int64) (moved bool) {
+// relink records where the link at a path leads, and reports whether it led elsewhere before.
+func (f *formerNames) relink(path string, snapshotID int64) (moved bool) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	before, known := f.links[name]
+	before, known := f.links[path]
 	if !known && len(f.links) >= maxDerived {
 		clear(f.links)
 	}
-	f.links[name] = snapshotID
+	f.links[path] = snapshotID
 	return known && before != snapshotID
 }
 

@@ -88,8 +88,12 @@ func (d *liveDir) List(ctx context.Context) ([]Entry, error) {
 }
 
 func (d *liveDir) Lookup(ctx context.Context, name string) (Node, error) {
-	if name == packedName && !d.isPacked {
+	switch {
+	case d.isPacked:
+	case name == packedName:
 		return d.packed(), nil
+	case name == whereName, name == lineageName:
+		return lookupDerived(ctx, d, d.nodePath, name)
 	}
 	v, err := d.version(ctx)
 	if err != nil {

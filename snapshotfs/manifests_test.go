@@ -19,7 +19,7 @@ func noRoom(_ *Options, c *cache.Options) { c.MemoryBytes = 1 }
 func TestSnapshotsShareEntriesThatTheCacheHasDropped(t *testing.T) {
 	m := newLake(t).mount(noRoom)
 	listingOf := func(id string) *table.Listing {
-		return must(m.node("db/orders/snapshots/" + id).(scanDir).listing(t.Context()))(t)
+		return must(m.node("db/orders/snapshots/" + id).(*dataDir).listing(t.Context()))(t)
 	}
 	first, second, shared := listingOf(firstAppend), listingOf(secondAppend), 0
 	for _, a := range first.All() {
@@ -43,7 +43,7 @@ func TestLargePlanDropsAnOversizeListing(t *testing.T) {
 	model.publish()
 	// With room for the manifest, which would otherwise be the next oversize value.
 	m := model.lake.mount(func(_ *Options, c *cache.Options) { c.MemoryBytes = 6 * minLargePlan })
-	dir := m.node(modelTable + "snapshots/1").(scanDir).dataDir
+	dir := m.node(modelTable + "snapshots/1").(*dataDir)
 	type key struct{}
 	huge := weak.Make(must(cache.Memo(t.Context(), m.cache, key{}, hugeListing))(t))
 	must(dir.listing(t.Context()))(t)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io/fs"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -85,11 +86,13 @@ func (n *namespaceDir) Lookup(ctx context.Context, name string) (Node, error) {
 		return nil, err
 	}
 	m, ok := all.byName[name]
-	switch {
-	case !ok && all.partial:
-		return n.lookupUnlisted(ctx, name)
-	case !ok:
-		return nil, ErrNoEntry
+	if !ok {
+		if all.partial {
+			if node, err := n.lookupUnlisted(ctx, name); !errors.Is(err, ErrNoEntry) {
+				return node, err
+			}
+		}
+		return n.lookupOtherCase(all, name)
 	}
 	n.mu.Lock()
 	defer n.mu.Unlock()
@@ -104,6 +107,27 @@ func (n *namespaceDir) Lookup(ctx context.Context, name string) (Node, error) {
 	}
 	n.opened[name] = openedMember{member: m, dir: dir}
 	return dir, nil
+}
+
+// lookupOtherCase answers a name that one member has in another letter case. The
+// answer is a link, since a directory must not have two paths.
+func (n *namespaceDir) lookupOtherCase(all *members, name string) (Node, error) {
+	var fits []string
+	for _, e := range all.entries {
+		if strings.EqualFold(e.Name, name) {
+			fits = append(fits, e.Name)
+		}
+	}
+	switch {
+	case len(fits) == 0 || isProbe(name):
+		return nil, ErrNoEntry
+	case n.tree.replaced.covers(n.child(name).path): // the readers of a dropped table must not get another's rows
+		return nil, ErrNoEntry
+	case len(fits) > 1:
+		return nil, n.reject(name, &table.NameError{Kind: ErrNoEntry, Reason: fault.Errorf("%q could be any of %s", name, strings.Join(fits, ", ")).
+			WithRemedy("use the letter case of one of them")})
+	}
+	return link{n.child(name), fits[0]}, nil
 }
 
 func (n *namespaceDir) load(ctx context.Context, known *members) (*members, error) {

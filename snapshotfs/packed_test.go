@@ -84,7 +84,7 @@ func TestPacksOfRandomHistoriesMatchTheModel(t *testing.T) {
 					check(dir+"/with-lineage", tree.texts(dir+"/with-lineage"))
 				}
 				f := pick(r, state.fields)
-				filter, passes := randomFilter(r, f.ID)
+				filter, passes := randomFilter(r, f.ID, domains[f.ID])
 				passing := slices.DeleteFunc(state.rows(), func(row modelRow) bool { return !passes(row[f.ID]) })
 				check(dir+"/where/"+f.Name+"."+filter, project(passing, state.fields))
 

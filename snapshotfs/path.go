@@ -11,7 +11,9 @@ import (
 )
 
 const (
-	dirMode  = fs.ModeDir | 0o555
+	// The owner's write bit is for copies: cp -r and tar keep it, and without it
+	// nothing in a copy can be removed. A mount is read-only whatever its modes.
+	dirMode  = fs.ModeDir | 0o755
 	fileMode = fs.FileMode(0o444)
 	linkMode = fs.ModeSymlink | 0o777
 )

@@ -30,7 +30,7 @@ func TestLongListingOfASlowStore(t *testing.T) {
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			l := newLake(t)
-			dir := *l.mount().node("db/orders/snapshots/" + firstAppend).(scanDir).dataDir
+			dir := *l.mount().node("db/orders/snapshots/" + firstAppend).(*dataDir)
 			sample, plan := must(dir.listing(t.Context()))(t).Tasks[0].Data, &iceberg.Plan{}
 			for i := range 1000 {
 				e := *sample
@@ -58,7 +58,7 @@ func TestLongListingOfASlowStore(t *testing.T) {
 func TestLargeFilesAreNotConvertedOnAGuess(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		l := newLake(t)
-		dir := *l.mount().node("db/orders/snapshots/" + firstAppend).(scanDir).dataDir
+		dir := *l.mount().node("db/orders/snapshots/" + firstAppend).(*dataDir)
 		sample, plan := must(dir.listing(t.Context()))(t).Tasks[0].Data, &iceberg.Plan{}
 		for i := range 20 {
 			e := *sample

@@ -36,8 +36,11 @@ func TestRandomHistoriesMatchTheModel(t *testing.T) {
 			for range 6 {
 				m.checkChanges(tree, pick(r, append(ends, "0")), pick(r, ends))
 			}
-			for range 30 {
+			for range 20 {
 				m.checkFilters(tree, r, pick(r, ends))
+			}
+			for range 6 {
+				m.checkFilteredChanges(tree, r, pick(r, append(ends, "0")), pick(r, ends))
 			}
 		})
 	}
@@ -105,18 +108,53 @@ func (m *model) checkChanges(tree mount, fromName, toName string) {
 func (m *model) checkFilters(tree mount, r *rand.Rand, end string) {
 	m.t.Helper()
 	state, dir := m.at(end)
-	rows := state.rows()
-	for range 1 + r.IntN(2) {
-		f := pick(r, state.fields)
-		text, passes := randomFilter(r, f.ID)
-		dir += "/where/" + f.Name + "." + text
-		rows = slices.DeleteFunc(rows, func(row modelRow) bool { return !passes(row[f.ID]) })
-	}
-	m.checkRows(tree, dir, project(rows, state.fields))
+	where, keep := m.randomWhere(r, state.fields)
+	m.checkRows(tree, dir+where, project(keep(state.rows()), state.fields))
 }
 
-func randomFilter(r *rand.Rand, fieldID int) (text string, passes func(any) bool) {
-	operands := slices.DeleteFunc(slices.Clone(domains[fieldID]), func(v any) bool { return v == nil || isNaN(v) })
+func (m *model) checkFilteredChanges(tree mount, r *rand.Rand, fromName, toName string) {
+	m.t.Helper()
+	from, _ := m.at(fromName)
+	to, _ := m.at(toName)
+	where, keep := m.randomWhere(r, to.fields)
+	before, after := project(keep(from.rows()), to.fields), project(keep(to.rows()), to.fields)
+	dir := modelTable + "changes/" + fromName + ".." + toName
+	m.checkRows(tree, dir+"/added"+where, without(after, before))
+	m.checkRows(tree, dir+"/removed"+where, without(before, after))
+}
+
+// randomWhere returns the end of a path with one or two filters, and what they do to rows.
+func (m *model) randomWhere(r *rand.Rand, fields []icebergtest.Field) (where string, keep func([]modelRow) []modelRow) {
+	var tests []func(modelRow) bool
+	for range 1 + r.IntN(2) {
+		f := pick(r, fields)
+		name, domain, transform := f.Name, domains[f.ID], func(v any) any { return v }
+		switch byPartition := r.IntN(2) == 0; {
+		case byPartition && f.ID == keyID && m.spec >= 1:
+			name, domain = specs[0].Name, []any{int64(-6), int64(-3), int64(0), int64(3), int64(6)}
+			transform = func(v any) any {
+				if k, ok := v.(int64); ok {
+					return k - (k%3+3)%3
+				}
+				return nil
+			}
+		case byPartition && f.ID == textID && m.spec >= 2:
+			name = specs[1].Name
+		}
+		text, passes := randomFilter(r, f.ID, domain)
+		where += "/where/" + name + "." + text
+		tests = append(tests, func(row modelRow) bool { return passes(transform(row[f.ID])) })
+	}
+	return where, func(rows []modelRow) []modelRow {
+		for _, passes := range tests {
+			rows = slices.DeleteFunc(rows, func(row modelRow) bool { return !passes(row) })
+		}
+		return rows
+	}
+}
+
+func randomFilter(r *rand.Rand, fieldID int, domain []any) (text string, passes func(any) bool) {
+	operands := slices.DeleteFunc(slices.Clone(domain), func(v any) bool { return v == nil || isNaN(v) })
 	a, b := pick(r, operands), pick(r, operands)
 	ordered := func(signs ...int) func(any) bool {
 		return func(v any) bool { return v != nil && !isNaN(v) && slices.Contains(signs, compareValues(v, a)) }

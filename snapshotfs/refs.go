@@ -48,19 +48,19 @@ func (d *tableDir) refPath(ref table.Ref) nodePath {
 }
 
 // refDir returns the directory of a ref, which need not exist.
-func (d *tableDir) refDir(ref table.Ref) liveScanDir {
-	return newLiveScanDir(d.refPath(ref), true, func(v *table.Version) (*table.Scan, error) {
+func (d *tableDir) refDir(ref table.Ref) *liveDir {
+	return &liveDir{nodePath: d.refPath(ref), isRef: true, rowsIn: func(v *table.Version) (table.RowSet, error) {
 		if s := v.Refs[ref]; s != nil {
 			return s, nil
 		}
 		return nil, ErrNoEntry
-	})
+	}}
 }
 
 // A currentDir is branches/main under a second name. It is no link, because cp -r
 // and tar would then take the link and leave the rows.
 type currentDir struct {
-	liveScanDir
+	*liveDir
 	alias nodePath
 }
 

@@ -66,3 +66,17 @@ func TestUnknownAndMultiArgumentTransforms(t *testing.T) {
 		})
 	}
 }
+
+func TestBucketFilterHoldsForFilesOfAnOlderSpec(t *testing.T) {
+	const bucketOf34 = 2017239379 % 16 // the specification's example
+	m := newModel(t, 2)
+	m.append(mainBranch, keyed(34, 35)...)
+	m.SetSpec(icebergtest.PartitionField{SourceID: keyID, Name: "k_bucket", Transform: "bucket[16]"})
+	file := m.writeParquet(m.fields, 1, func(_, id int) any { return keyed(34)[0][id] })
+	m.Commit(icebergtest.Add(icebergtest.Data(file, 1).In(int32(bucketOf34))))
+	m.publish()
+	tree := m.lake.mount()
+	m.checkRows(tree, modelTable+"current/where/k_bucket.eq.3", []string{"[34 0.5 a]", "[34 0.5 a]"})
+	m.checkRows(tree, modelTable+"current/where/k_bucket.neq.3", []string{"[35 0.5 a]"})
+	equal(t, "files outside the bucket", len(tree.names(modelTable+"current/where/k_bucket.neq.3")), 1)
+}

@@ -51,6 +51,9 @@ func (v *View) ID(t iceberg.Task) ID {
 			if p.OrNaN {
 				own = append(own, 'N')
 			}
+			if p.HasTransform() {
+				own = appendText(append(own, 'T'), p.Transform.String())
+			}
 			sum := xxh3.Hash128(appendValue(own, p.Values))
 			hi, lo = hi+sum.Hi, lo+sum.Lo
 		}

@@ -9,17 +9,14 @@ import (
 	"github.com/bergfs/bergfs/internal/base/fault"
 )
 
-// SnapshotNamed returns the snapshot whose id is name. An id has one
+// SnapshotNamed returns the snapshot whose id is name, or nil. An id has one
 // spelling, since a directory must not have two paths.
-func (v *Version) SnapshotNamed(name string) (*iceberg.Snapshot, error) {
+func (v *Version) SnapshotNamed(name string) *iceberg.Snapshot {
 	id, err := strconv.ParseInt(name, 10, 64)
 	if err != nil || strconv.FormatInt(id, 10) != name {
-		return nil, ErrNoEntry
+		return nil
 	}
-	if s := v.Snapshot(id); s != nil {
-		return s, nil
-	}
-	return nil, v.missing(id)
+	return v.Snapshot(id)
 }
 
 // missing returns the error for an id that no snapshot has.

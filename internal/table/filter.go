@@ -15,7 +15,7 @@ const MaxFilters = 100
 func (s *Scan) Filter(predicates ...iceberg.Predicate) *Scan {
 	for _, p := range predicates {
 		leaf := p.Path[len(p.Path)-1]
-		step := fmt.Appendf(nil, "where %d %s %d %t", leaf.ID, leaf.Type, p.Op, p.OrNaN)
+		step := fmt.Appendf(nil, "where %d %s %s %d %t", leaf.ID, leaf.Type, p.Transform, p.Op, p.OrNaN)
 		for _, value := range p.Values {
 			step = fmt.Appendf(step, " %q", fmt.Sprint(value))
 		}
@@ -51,13 +51,19 @@ func (s *Scan) Where(filter string) (*Scan, error) {
 	return s.Filter(p), nil
 }
 
-// Where narrows the rows by a filter such as region.eq.eu.
-func (r *ChangedRows) Where(filter string) (*ChangedRows, error) {
-	p, err := r.changes.To.parseFilter(r.Schema(), filter)
-	if err != nil {
-		return nil, err
+// Where narrows a scan, or one direction of changes, by a filter such as region.eq.eu.
+func Where(set RowSet, filter string) (RowSet, error) {
+	switch set := set.(type) {
+	case *Scan:
+		return set.Where(filter)
+	case *ChangedRows:
+		p, err := set.changes.To.parseFilter(set.Schema(), filter)
+		if err != nil {
+			return nil, err
+		}
+		return set.Filter(p), nil
 	}
-	return r.Filter(p), nil
+	return nil, ErrNoEntry
 }
 
 // parseFilter reads one more filter for the scan.
@@ -65,7 +71,7 @@ func (s *Scan) parseFilter(schema *iceberg.Schema, filter string) (iceberg.Predi
 	if len(s.filter) >= MaxFilters {
 		return iceberg.Predicate{}, badName(fault.Errorf("a path may have at most %d filters", MaxFilters).WithRemedy("list several values in one, as in id.in.1,2,3"))
 	}
-	p, err := iceberg.ParsePredicate(schema, filter)
+	p, err := s.Table().ParsePredicate(schema, filter)
 	if err != nil {
 		return iceberg.Predicate{}, badName(err)
 	}

@@ -28,8 +28,6 @@ const (
 	maxRevisionBytes = 1024 // of a range too
 	minIDDigits      = 4    // of the start of an id; a shorter number is more likely a count
 	maxCandidates    = 10   // that an error lists
-
-	revisionForm = "give a branch, a tag, a snapshot id or @<time>, with ~N for its Nth parent, as in main~1"
 )
 
 // A Revision is one state of a table.
@@ -150,7 +148,7 @@ func (r Revisions) resolveMissingID(name string, id int64) (Revision, error) {
 	}
 	fits := r.v.idsStartingWith(name)
 	switch {
-	case len(fits) == 0 || slices.Contains(fits, id):
+	case id == 0 || len(fits) == 0 || slices.Contains(fits, id):
 		return Revision{}, r.v.missing(id)
 	case len(fits) > 1:
 		return Revision{}, badName(fault.Errorf("%s is the start of %d snapshot ids: %s", name, len(fits), r.v.listIDs(fits)).WithRemedy("give more digits"))
@@ -205,13 +203,14 @@ func (r Revisions) unknown(name string) error {
 	case strings.HasSuffix(name, "^"):
 		guess = strings.ReplaceAll(name, "^", parentMark)
 	}
-	switch {
-	case guess != "":
+	if guess != "" {
 		return noEntry(cause.WithRemedy("did you mean %s?", guess))
-	case r.typed:
-		return noEntry(cause.WithRemedy("give a branch, a tag, a snapshot id, or a time such as 2024-03-01T10:30, yesterday or 7d, with ~N for its Nth parent, as in main~1"))
 	}
-	return noEntry(cause.WithRemedy(revisionForm))
+	times := "@<time>"
+	if r.typed {
+		times = "a time such as 2024-03-01T10:30, yesterday or 7d"
+	}
+	return noEntry(cause.WithRemedy("give a branch, a tag, a snapshot id or %s, with ~N for its Nth parent; a range may start at 0, as in 0..main", times))
 }
 
 // revisionOf takes nil for no snapshot.
@@ -233,15 +232,18 @@ func (r Revision) snapshot() (*iceberg.Snapshot, error) {
 	return r.Scan.snapshot, nil
 }
 
-// Snapshot returns the snapshot that a name stands for now.
+// Snapshot returns the snapshot that a name stands for now. Here "0" can only be an id.
 func (r Revisions) Snapshot(name string) (*iceberg.Snapshot, error) {
+	if name == beforeFirst {
+		name = idRevision(0)
+	}
 	rev, err := r.Resolve(name)
 	if err != nil {
 		return nil, err
 	}
 	s, err := rev.snapshot()
 	if s == nil && err == nil {
-		return nil, noEntry(fault.Errorf("%s has no snapshot", name).WithRemedy("list snapshots/ for those that there are"))
+		return nil, noEntry(fault.Errorf("%s has no commits", name).WithRemedy("list snapshots/ for those of other branches"))
 	}
 	return s, err
 }

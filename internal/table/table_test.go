@@ -8,10 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/bergfs/bergfs/cache"
 	"github.com/bergfs/bergfs/catalog"
 	"github.com/bergfs/bergfs/iceberg"
-	"github.com/bergfs/bergfs/internal/resolve"
 	"github.com/bergfs/bergfs/internal/store/local"
 	"github.com/bergfs/bergfs/internal/store/relocate"
 	"github.com/bergfs/bergfs/storage"
@@ -27,13 +25,11 @@ func ordersVersion(t testing.TB, memoryBytes int64) *Version {
 	}
 	document, readErr := os.ReadFile(filepath.Join(dir, "db/orders/metadata/v12.metadata.json"))
 	m, parseErr := iceberg.ParseMetadata(document)
-	c, cacheErr := cache.New(cache.Options{Dir: t.TempDir(), MemoryBytes: memoryBytes})
-	if err := errors.Join(readErr, parseErr, cacheErr); err != nil {
+	if err := errors.Join(readErr, parseErr); err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() { c.Close() })
 	store := relocate.Store(local.New(), storage.Move{From: "s3://bergfs-demo/warehouse", To: dir})
-	table := &Table{source: &Source{Cache: c, Resolver: resolve.New(c, resolve.Lazy)}}
+	table := &Table{source: newSource(t, memoryBytes)}
 	return table.newVersion(&catalog.Table{Table: &iceberg.Table{Metadata: m, Store: store}}, nil)
 }
 

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"path"
 	"strings"
 
@@ -64,9 +65,11 @@ func Command() *cobra.Command {
 		Short: "Compare two states of a table by row",
 		Long: `Show the rows and columns that differ between two states of a table.
 
-A and B are each a branch, a tag, a snapshot id, 0 (no rows) or current, which
-is also what an end that is left out means. DIR_A and DIR_B are data directories
-of one table in a mount.
+A and B are each a branch, a tag, a snapshot id or its start, a time (such as
+2024-03-01T10:30, yesterday or 7d, in UTC), 0 (no rows) or current, which is
+also what an end that is left out means. Add ~N for the Nth parent. A...B starts
+from their last common ancestor, and A alone shows what that commit changed.
+DIR_A and DIR_B are data directories of one table in a mount.
 
 A removed and an added row with the same key are shown as one update. The key
 is --key, or else the table's identifier fields, or else its row ids (format
@@ -75,7 +78,9 @@ version 3, with A..B).
 The exit code is 0 if nothing differs, 1 if rows or schemas do, and 2 for trouble.
 
 ` + command.TableHelp,
-		Example: `  bergfs diff ./warehouse db.orders main..audit
+		Example: `  bergfs diff ./warehouse db.orders main...audit
+  bergfs diff ./warehouse db.orders yesterday..today
+  bergfs diff ./warehouse db.orders main~1
   bergfs diff ./warehouse/db/orders launch..main --key order_id
   bergfs diff ./warehouse db.orders main..audit --format csv > changes.csv
   bergfs diff /mnt/lake/db/orders/as-of/2024-03-03 /mnt/lake/db/orders/current --stat`,
@@ -140,19 +145,22 @@ func (o options) run(cmd *cobra.Command, s command.Settings, args []string) erro
 	switch {
 	case len(args) == 2 && command.InMount(args[0]) && (!isRange || command.InMount(last)):
 		err = s.WithCache(func(c *cache.Cache) error { return compareDirs(cmd.Context(), c, args[0], args[1], show) })
-	case isRange:
+	case len(args) == 2 && !isRange && strings.Contains(last, "/") && isDirectory(last):
+		err = command.Usagef("%q is not in a bergfs mount, and %q is not a range such as main..audit", secret.URL(args[0]), last)
+	default:
 		err = s.WithLake(cmd.Context(), func(lake *bergfs.Lake) error {
 			return compareRange(cmd, lake, command.OptionalArg(args[:len(args)-1], 1), last, o.key == nil && !o.noKey, show)
 		})
-	case len(args) == 2:
-		err = command.Usagef("%q is not in a bergfs mount, and %q is not a range such as main..audit", secret.URL(args[0]), last)
-	default:
-		err = command.Usagef("%q is not a range such as main..audit", last)
 	}
 	if err == nil && different {
 		return command.ErrDifferent
 	}
 	return err
+}
+
+func isDirectory(name string) bool {
+	info, err := os.Stat(name)
+	return err == nil && info.IsDir()
 }
 
 func (o options) keyOf(d *comparison) (rowdiff.Key, error) {

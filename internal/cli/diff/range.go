@@ -1,10 +1,14 @@
 package diff
 
 import (
+	"strings"
+
 	"github.com/spf13/cobra"
 
 	"github.com/bergfs/bergfs"
 	"github.com/bergfs/bergfs/iceberg"
+	"github.com/bergfs/bergfs/internal/base/fault"
+	"github.com/bergfs/bergfs/internal/base/terminal"
 	"github.com/bergfs/bergfs/internal/cli/command"
 	"github.com/bergfs/bergfs/internal/cli/command/lookup"
 	"github.com/bergfs/bergfs/internal/cli/command/output"
@@ -21,12 +25,16 @@ func compareRange(cmd *cobra.Command, lake *bergfs.Lake, typedTable, typedRange 
 	defer func() { output.Warnings(cmd, append(command.TreeWarnings(lake.Tree()), readWarnings.Sorted()...)) }()
 	t, err := lookup.Table(ctx, lake.Tree(), typedTable)
 	if err != nil {
+		if _, notTable := lookup.Table(ctx, lake.Tree(), typedRange); typedTable == "" && notTable == nil {
+			return command.Usage(fault.Errorf("what to compare is missing").WithRemedy("add a range such as main~1..main"))
+		}
 		return err
 	}
 	changes, err := lookup.Changes(t, typedRange)
 	if err != nil {
 		return err
 	}
+	noteLaterCommits(cmd, t, typedRange, changes)
 	d := &comparison{
 		schema:        changes.Schema(),
 		schemaChanges: views.SchemaChanges(changes.From.Schema(), changes.To.Schema()),
@@ -46,4 +54,12 @@ func compareRange(cmd *cobra.Command, lake *bergfs.Lake, typedTable, typedRange 
 		*rows = table.Rows(ctx, set, l.EveryTask(), table.RowOptions{WithID: d.hasRowIDs, Warn: readWarnings.Add})
 	}
 	return show(lake.Cache(), d)
+}
+
+// noteLaterCommits is for those who take today for now.
+func noteLaterCommits(cmd *cobra.Command, t lookup.LoadedTable, typedRange string, changes *table.Changes) {
+	from, endsToday := strings.CutSuffix(typedRange, "..today")
+	if _, isRef := t.Metadata.Refs["today"]; endsToday && !isRef && changes.To.Snapshot() != t.Refs[table.Main].Snapshot() {
+		output.Notef(cmd.ErrOrStderr(), "today is 00:00 UTC; for the commits since then too, write %s", terminal.Quote(from+"..now"))
+	}
 }

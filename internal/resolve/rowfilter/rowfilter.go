@@ -144,6 +144,9 @@ func (t term) compile(damage *error) func(*parquet.Values, int) bool {
 		}
 	}
 	leaf := &t.column.Leaf.Element
+	if t.HasTransform() {
+		return func(v *parquet.Values, i int) bool { return t.PassesTransformed(project.Decode(leaf, v, i)) }
+	}
 	operands := parquet.Values{Width: leaf.Width()}
 	for _, v := range t.Values {
 		operands.Append(project.Encode(leaf, v))

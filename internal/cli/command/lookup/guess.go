@@ -39,6 +39,9 @@ func guessPath(ctx context.Context, tree *snapshotfs.Tree, name string) string {
 // guessChild allows for a misspelt name, and for a level that was left out, as
 // in orders for db/orders or launch for tags/launch.
 func guessChild(ctx context.Context, tree *snapshotfs.Tree, dir, name string) string {
+	if link, err := fs.ReadLink(tree.FS(ctx), path.Join(dir, name)); err == nil && strings.EqualFold(link, name) {
+		return path.Join(dir, link)
+	}
 	for _, guess := range []string{path.Join(dir, name), path.Join(dir, "where", name)} {
 		if _, err := tree.Walk(ctx, guess); err == nil {
 			return guess
@@ -57,16 +60,16 @@ func guessChild(ctx context.Context, tree *snapshotfs.Tree, dir, name string) st
 	return ""
 }
 
-// levelsFor orders the levels in which to look for a name. Since as-of/ answers
-// every date and number, it would hide a tag that is named for a day, and take a
-// snapshot id for a time far ahead, which leads to other rows.
+// levelsFor orders the levels in which to look for a name. Since snapshots/ answers
+// every ref, and as-of/ every date and number, they would hide a tag. And as-of/
+// would take a snapshot id for a time far ahead, which leads to other rows.
 func levelsFor(name string, levels []string) []string {
-	const asOf = "as-of"
-	others := slices.DeleteFunc(slices.Clone(levels), func(level string) bool { return level == asOf })
-	if _, err := strconv.ParseInt(name, 10, 64); err == nil || len(others) == len(levels) {
-		return others
+	rank := map[string]int{snapshotsLevel: 1, asOfLevel: 2}
+	levels = slices.SortedStableFunc(slices.Values(levels), func(a, b string) int { return rank[a] - rank[b] })
+	if _, err := strconv.ParseInt(name, 10, 64); err == nil {
+		return slices.DeleteFunc(levels, func(level string) bool { return level == asOfLevel })
 	}
-	return append(others, asOf)
+	return levels
 }
 
 // guessBelow returns a path just below dir that fits, or "".

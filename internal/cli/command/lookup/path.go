@@ -1,6 +1,6 @@
 // Package lookup finds what a TABLE or PATH argument names. The tree parses every
-// path; this package adds dotted names such as db.orders, and errors that suggest
-// what was probably meant.
+// path; this package adds dotted names such as db.orders, the command line's short
+// revisions, and errors that suggest what was probably meant.
 package lookup
 
 import (
@@ -12,6 +12,7 @@ import (
 
 	"github.com/bergfs/bergfs/internal/base/fault"
 	"github.com/bergfs/bergfs/internal/base/terminal"
+	"github.com/bergfs/bergfs/internal/table"
 	"github.com/bergfs/bergfs/snapshotfs"
 )
 
@@ -26,6 +27,12 @@ type Target struct {
 func Path(ctx context.Context, tree *snapshotfs.Tree, typed string) (Target, error) {
 	name := expandDottedName(ctx, tree, CleanPath(typed))
 	node, err := tree.Walk(ctx, name)
+	if isNameError(err) {
+		if name, err = expandRevision(ctx, tree, name); err != nil {
+			return Target{}, err
+		}
+		node, err = tree.Walk(ctx, name)
+	}
 	if !isBareNotFound(err) {
 		return Target{tree, name, node}, err
 	}
@@ -47,7 +54,7 @@ func expandDottedName(ctx context.Context, tree *snapshotfs.Tree, name string) s
 	if node, err := tree.Walk(ctx, first); !isBareNotFound(err) && !isUnlistable(ctx, node) {
 		return name
 	}
-	if _, err := tree.Walk(ctx, dottedPath(namespace)); err != nil {
+	if _, err := tree.Walk(ctx, dottedPath(namespace)); err != nil && !isNameError(err) {
 		return name
 	}
 	return path.Join(dottedPath(first), rest)
@@ -68,6 +75,9 @@ func isUnlistable(ctx context.Context, node snapshotfs.Node) bool {
 func isBareNotFound(err error) bool {
 	return errors.Is(err, snapshotfs.ErrNoEntry) && !fault.HasRemedy(err)
 }
+
+// isNameError reports a name that the tree rejects with a cause of its own.
+func isNameError(err error) bool { return errors.As(err, new(*table.NameError)) }
 
 // CleanPath cleans a PATH as typed. The root is ".".
 func CleanPath(typed string) string {

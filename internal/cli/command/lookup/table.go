@@ -72,6 +72,9 @@ func explainNoTable(ctx context.Context, tree *snapshotfs.Tree, typed string) er
 	}
 	noTable := fault.Errorf("no table is named %q", typed)
 	for _, name := range spellings(typed) {
+		if _, err := tree.Walk(ctx, name); isNameError(err) && isNamespace(ctx, tree, existingParent(ctx, tree, name)) {
+			return err // it fits several in another letter case
+		}
 		guess := guessPath(ctx, tree, name)
 		if guess == "" {
 			continue
@@ -86,6 +89,12 @@ func explainNoTable(ctx context.Context, tree *snapshotfs.Tree, typed string) er
 		}
 	}
 	return noTable.WithRemedy("give one as NAMESPACE.TABLE or NAMESPACE/TABLE (`bergfs ls` lists them)")
+}
+
+func isNamespace(ctx context.Context, tree *snapshotfs.Tree, name string) bool {
+	node, _ := tree.Walk(ctx, name)
+	dir, ok := node.(snapshotfs.Dir)
+	return ok && snapshotfs.KindOf(dir) == snapshotfs.KindNamespace
 }
 
 // dottedPath turns a name such as db.orders into its path.
