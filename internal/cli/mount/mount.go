@@ -25,6 +25,7 @@ type mountJob struct {
 	Settings command.Settings
 	Dir      string   // resolved
 	MakeDir  bool     // if it is missing
+	Revives  bool     // a dead mount is expected there
 	Made     []string // the directories that were made for it, outermost first
 	Access   access
 	Service  service.Settings

@@ -28,7 +28,7 @@ func (job *mountJob) claimMountPoint(notices io.Writer) (release func(), err err
 	if err := job.checkOverlap(); err != nil {
 		return nil, err
 	}
-	if err := checkNotMounted(job.Dir, notices); err != nil {
+	if err := job.checkNotMounted(notices); err != nil {
 		return nil, err
 	}
 	if job.MakeDir {
@@ -49,7 +49,7 @@ func (job *mountJob) claimMountPoint(notices io.Writer) (release func(), err err
 	release = func() { dir.Close() }
 	// Where directories cannot be locked, as on NFS, go on without.
 	_ = syscall.Flock(int(dir.Fd()), syscall.LOCK_EX)
-	if err = checkNotMounted(job.Dir, notices); err == nil { // again: we may have waited
+	if err = job.checkNotMounted(notices); err == nil { // again: we may have waited
 		err = job.checkUsable(dir)
 	}
 	if err != nil {
@@ -125,7 +125,8 @@ func (job mountJob) checkOverlap() error {
 
 // checkNotMounted refuses to cover a FUSE mount, and clears a dead one of ours.
 // Other mounts, such as a container's volume or an autofs entry, are fine.
-func checkNotMounted(dir string, notices io.Writer) error {
+func (job mountJob) checkNotMounted(notices io.Writer) error {
+	dir := job.Dir
 	m, err := mountAt(dir)
 	if err != nil || !m.IsFUSE() {
 		return err
@@ -141,7 +142,9 @@ func checkNotMounted(dir string, notices io.Writer) error {
 	if err := fusefs.Detach(dir); err != nil {
 		return fmt.Errorf("clear a dead mount: %w", err)
 	}
-	output.Notef(notices, "cleared a dead mount of %s at %s", src, dir)
+	if !job.Revives {
+		output.Notef(notices, "cleared a dead mount of %s at %s", src, dir)
+	}
 	return nil
 }
 

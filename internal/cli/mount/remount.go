@@ -48,7 +48,7 @@ or --property, and remount names any that it still needs.`,
 		}
 		flags.Values = r.Settings
 		flags.Values.Moves = nil // or --relocate would add to them
-		job = mountJob{Dir: r.Dir, Access: access{r.AllowOther, r.Owner}, Service: r.Service, MakeDir: true}
+		job = mountJob{Dir: r.Dir, Access: access{r.AllowOther, r.Owner}, Service: r.Service, MakeDir: true, Revives: true}
 		for _, set := range *overrides {
 			if err := set(); err != nil {
 				return err
