@@ -21,6 +21,7 @@ type fieldJSON struct {
 	Type           json.RawMessage `json:"type"`
 	Doc            string          `json:"doc"`
 	InitialDefault json.RawMessage `json:"initial-default"`
+	WriteDefault   json.RawMessage `json:"write-default"`
 }
 
 type nestedTypeJSON struct {
@@ -75,6 +76,9 @@ func (p schemaParser) field(raw fieldJSON) (f Field, err error) {
 	}
 	if f.InitialDefault, err = parseValue(f.Type, raw.InitialDefault); err != nil {
 		return f, fmt.Errorf("initial-default: %w", err)
+	}
+	if v, err := parseValue(f.Type, raw.WriteDefault); err == nil {
+		f.WriteDefault = v
 	}
 	return f, nil
 }

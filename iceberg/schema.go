@@ -10,6 +10,9 @@ type Field struct {
 	// InitialDefault is the value in rows older than the field. A struct's
 	// default has its children's defaults filled in.
 	InitialDefault any
+	// WriteDefault is the value in new rows that leave the field out. Reading
+	// does not depend on it, so one that is malformed is nil.
+	WriteDefault any
 }
 
 // Schema is one version of a table's columns.

@@ -6,7 +6,7 @@
 //	serve     serve, and how other commands reach a server
 //	service   what mount and serve share: the log, metrics and signals
 //	browse    ls, cat, rows and explore
-//	log, diff, export, check, cache, views   the commands of those names
+//	info, log, diff, export, check, cache, views   the commands of those names
 //	manpage   the man pages, made from the commands' help
 //
 // To add a command, write a function that returns its [cobra.Command], in a folder

@@ -9,6 +9,7 @@ import (
 	"github.com/bergfs/bergfs/internal/cli/check"
 	"github.com/bergfs/bergfs/internal/cli/diff"
 	"github.com/bergfs/bergfs/internal/cli/export"
+	"github.com/bergfs/bergfs/internal/cli/info"
 	"github.com/bergfs/bergfs/internal/cli/log"
 	"github.com/bergfs/bergfs/internal/cli/mount"
 	"github.com/bergfs/bergfs/internal/cli/serve"
@@ -59,6 +60,7 @@ Each table is a directory:
 	)
 	addGroup("Without a mount:",
 		serve.Command(),
+		info.Command(),
 		browse.LsCommand(),
 		browse.CatCommand(),
 		browse.RowsCommand(),

@@ -2,7 +2,10 @@
 // and Go lacks.
 package intmath
 
-import "math/big"
+import (
+	"math"
+	"math/big"
+)
 
 // FloorDiv divides by a positive divisor, and rounds down rather than towards zero.
 func FloorDiv(n, divisor int64) int64 {
@@ -44,3 +47,7 @@ func SignExtend(dst, src []byte) bool {
 	copy(dst[pad:], src)
 	return true
 }
+
+// AddCount adds a writer's count to a total. Counts can be missing or absurd, and a
+// total that wrapped around could pass for a true one.
+func AddCount(total, n int64) int64 { return total + min(max(n, 0), math.MaxInt64-total) }

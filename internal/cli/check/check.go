@@ -5,10 +5,8 @@ package check
 import (
 	"context"
 	"errors"
-	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
@@ -16,7 +14,6 @@ import (
 	"github.com/bergfs/bergfs"
 	"github.com/bergfs/bergfs/cache"
 	"github.com/bergfs/bergfs/catalog"
-	"github.com/bergfs/bergfs/internal/base/fault"
 	"github.com/bergfs/bergfs/internal/cli/command"
 	"github.com/bergfs/bergfs/internal/cli/command/lookup"
 	"github.com/bergfs/bergfs/internal/cli/command/output"
@@ -24,9 +21,6 @@ import (
 	"github.com/bergfs/bergfs/internal/table"
 	"github.com/bergfs/bergfs/snapshotfs"
 )
-
-// maxNamespaceDepth ends the walk of a catalog whose namespaces hold themselves.
-const maxNamespaceDepth = 32
 
 // Command returns `bergfs check`.
 func Command() *cobra.Command {
@@ -118,56 +112,21 @@ func (r *checkRun) source(ctx context.Context, s command.Settings, typed string)
 			return err
 		}
 	}
-	if t := tableOf(ctx, found.Node); t != nil {
+	if t := found.Table(ctx); t != nil {
 		return r.table(ctx, t.Name)
 	}
-	if err = r.namespace(ctx, found.Path, found.Node.(snapshotfs.Dir)); err == nil && found.Path == "." && len(r.reports) == 0 && !r.incomplete {
+	err = lookup.Walker{
+		Table: func(_ string, t *table.Table) error { return r.table(ctx, t.Name) },
+		Unlisted: func(at string, err error) {
+			r.incomplete = true
+			output.Notef(r.cmd.ErrOrStderr(), "namespace %s is not checked: %v", at, err)
+		},
+		Missing: func(err error) { output.Notef(r.cmd.ErrOrStderr(), "warning: %v", err) },
+	}.Walk(ctx, found)
+	if err == nil && found.Path == "." && len(r.reports) == 0 && !r.incomplete {
 		return errors.New("the source has no tables")
 	}
 	return err
-}
-
-// tableOf returns the table that a node stands for, or nil.
-func tableOf(ctx context.Context, node snapshotfs.Node) (t *table.Table) {
-	if n, ok := node.(table.Node); ok {
-		t, _ = n.Table(ctx) // only a namespace fails here, and then listing it fails too
-	}
-	return t
-}
-
-// namespace checks the tables of the namespace at a path, and then its namespaces.
-func (r *checkRun) namespace(ctx context.Context, at string, dir snapshotfs.Dir) error {
-	if strings.Count(at, "/") >= maxNamespaceDepth {
-		return fault.Errorf("namespaces nest over %d deep at %s", maxNamespaceDepth, at).WithRemedy("give a TABLE")
-	}
-	entries, err := dir.List(ctx)
-	if err != nil && at == "." {
-		return err
-	} else if err != nil {
-		r.incomplete = true
-		output.Notef(r.cmd.ErrOrStderr(), "namespace %s is not checked: %v", at, err)
-		return ctx.Err()
-	}
-	var namespaces []lookup.Target
-	for _, e := range entries {
-		node, err := dir.Lookup(ctx, e.Name)
-		if t := tableOf(ctx, node); t != nil {
-			err = r.table(ctx, t.Name)
-		} else if _, ok := node.(table.Node); ok { // and not the status directory
-			namespaces = append(namespaces, lookup.Target{Path: path.Join(at, e.Name), Node: node})
-		}
-		if errors.Is(err, catalog.ErrNotFound) {
-			output.Notef(r.cmd.ErrOrStderr(), "warning: %v", err) // dropped meanwhile, or no Iceberg table
-		} else if err != nil {
-			return err
-		}
-	}
-	for _, inner := range namespaces {
-		if err := r.namespace(ctx, inner.Path, inner.Node.(snapshotfs.Dir)); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 func (r *checkRun) table(ctx context.Context, name []string) error {

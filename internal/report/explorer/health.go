@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/bergfs/bergfs/iceberg"
+	"github.com/bergfs/bergfs/internal/base/intmath"
 	"github.com/bergfs/bergfs/internal/report/views"
 )
 
@@ -97,7 +98,7 @@ func (v *Survey) examine(p *planned, target int64) health {
 		h.Sizes[bits.Len64(uint64(size))]++
 		if size < target-target/4 {
 			part.small++
-			part.smallBytes = plus(part.smallBytes, size)
+			part.smallBytes = intmath.AddCount(part.smallBytes, size)
 		}
 		if len(task.Deletes) > 0 {
 			h.FilesWithDeletes++
@@ -124,9 +125,9 @@ func (v *Survey) examine(p *planned, target int64) health {
 		case r.files.Count == 0:
 			h.Dangling++
 		case e.Content == iceberg.EqualityDeletes:
-			h.Keys = plus(h.Keys, e.RecordCount)
+			h.Keys = intmath.AddCount(h.Keys, e.RecordCount)
 		default:
-			h.Positions = plus(h.Positions, e.RecordCount)
+			h.Positions = intmath.AddCount(h.Positions, e.RecordCount)
 		}
 	}
 	return h

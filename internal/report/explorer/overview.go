@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bergfs/bergfs/internal/base/intmath"
 	"github.com/bergfs/bergfs/internal/base/secret"
 	"github.com/bergfs/bergfs/internal/report/history"
 	"github.com/bergfs/bergfs/internal/table/names"
@@ -131,5 +132,5 @@ func sum(a, b *int64) *int64 {
 	case b == nil:
 		return a
 	}
-	return new(plus(*a, *b))
+	return new(intmath.AddCount(*a, *b))
 }

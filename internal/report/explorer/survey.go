@@ -2,12 +2,12 @@ package explorer
 
 import (
 	"context"
-	"math"
 	"slices"
 	"sync"
 	"unsafe"
 
 	"github.com/bergfs/bergfs/iceberg"
+	"github.com/bergfs/bergfs/internal/base/intmath"
 	"github.com/bergfs/bergfs/internal/base/secret"
 	"github.com/bergfs/bergfs/internal/report/views"
 	"github.com/bergfs/bergfs/internal/table"
@@ -49,18 +49,14 @@ type tally struct {
 func (t *tally) add(e *iceberg.Entry) {
 	if e.Content == iceberg.Data {
 		t.DataFiles++
-		t.Rows = plus(t.Rows, e.RecordCount)
-		t.DataBytes = plus(t.DataBytes, storedBytes(e))
+		t.Rows = intmath.AddCount(t.Rows, e.RecordCount)
+		t.DataBytes = intmath.AddCount(t.DataBytes, storedBytes(e))
 	} else {
 		t.DeleteFiles++
-		t.Deletes = plus(t.Deletes, e.RecordCount)
-		t.DeleteBytes = plus(t.DeleteBytes, storedBytes(e))
+		t.Deletes = intmath.AddCount(t.Deletes, e.RecordCount)
+		t.DeleteBytes = intmath.AddCount(t.DeleteBytes, storedBytes(e))
 	}
 }
-
-// plus adds a writer's count to a total. Counts can be missing or absurd, and a
-// total that wrapped around could pass for a true one.
-func plus(total, n int64) int64 { return total + min(max(n, 0), math.MaxInt64-total) }
 
 // storedBytes gives a deletion vector only its own share of a Puffin file.
 func storedBytes(e *iceberg.Entry) int64 {
