@@ -9,6 +9,7 @@ import (
 
 	"github.com/bergfs/bergfs/internal/base/fault"
 	"github.com/bergfs/bergfs/internal/base/terminal"
+	"github.com/bergfs/bergfs/internal/cli/command/where"
 )
 
 // An ArgForm is the arguments that a command takes after SOURCE.
@@ -30,6 +31,9 @@ const (
 func (sf *SourceFlags) AcceptMountPaths(form ArgForm) *cobra.Command {
 	cmd := sf.cmd
 	check, run := cmd.Args, cmd.RunE
+	if flag := cmd.Flags().Lookup("where"); flag != nil {
+		sf.PathFilter = flag.Value.(*where.Condition).AddPathFilter
+	}
 	cmd.Args = cobra.ArbitraryArgs
 	sf.addCompletions(form)
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {

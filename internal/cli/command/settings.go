@@ -34,6 +34,7 @@ type SourceFlags struct {
 	Values Settings
 
 	// PathFilter, if set, gets each filter of a path in a mount that stands for a revision.
+	// In a command with --where, the filters are added to that.
 	PathFilter func(filter string)
 
 	cmd        *cobra.Command

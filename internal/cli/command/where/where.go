@@ -31,6 +31,8 @@ Text, dates and times go in single quotes. A time without an offset is in UTC.`
 type Condition struct {
 	texts []string
 	tests []test
+
+	pathFilters []string // as where/ spells them
 }
 
 // AddFlag defines --where. If it is given several times, all must hold.
@@ -53,6 +55,11 @@ func (c *Condition) Set(text string) error {
 	return nil
 }
 
+// AddPathFilter adds a test that is spelled as in a path, such as region.eq.eu.
+func (c *Condition) AddPathFilter(filter string) {
+	c.texts, c.pathFilters = append(c.texts, filter), append(c.pathFilters, filter)
+}
+
 // Type names the flag's value in the help.
 func (c *Condition) Type() string { return "CONDITION" }
 
@@ -60,12 +67,19 @@ func (c *Condition) Type() string { return "CONDITION" }
 func (c *Condition) String() string { return strings.Join(c.texts, " AND ") }
 
 // IsEmpty reports whether every row passes, since no condition was given.
-func (c *Condition) IsEmpty() bool { return len(c.tests) == 0 }
+func (c *Condition) IsEmpty() bool { return len(c.tests)+len(c.pathFilters) == 0 }
 
 // Predicates binds the condition to one of a table's schemas. A row passes the
 // condition if it passes all of the predicates.
 func (c *Condition) Predicates(m *iceberg.Metadata, schema *iceberg.Schema) ([]iceberg.Predicate, error) {
 	var all []iceberg.Predicate
+	for _, filter := range c.pathFilters {
+		p, err := iceberg.ParsePredicate(schema, filter)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, p)
+	}
 	for _, t := range c.tests {
 		predicates, err := t.bind(m, schema)
 		if err != nil {
