@@ -57,7 +57,6 @@ with the cause, and makes the exit code 1.
 		Args: command.Positional("SOURCE", "[TABLE]", "[REVISION]"),
 	}
 	flags := command.AddSourceFlags(cmd)
-	cmd.ValidArgsFunction = command.CompleteTreePath(flags)
 	var o options
 	cmd.Flags().BoolVar(&o.asJSON, "json", false, "print a JSON object, or for a namespace an array of them")
 	flags.PathFilter = func(filter string) { o.filters = append(o.filters, filter) }

@@ -74,7 +74,7 @@ func (c *Condition) IsEmpty() bool { return len(c.tests)+len(c.pathFilters) == 0
 func (c *Condition) Predicates(m *iceberg.Metadata, schema *iceberg.Schema) ([]iceberg.Predicate, error) {
 	var all []iceberg.Predicate
 	for _, filter := range c.pathFilters {
-		p, err := iceberg.ParsePredicate(schema, filter)
+		p, err := m.ParsePredicate(schema, filter)
 		if err != nil {
 			return nil, err
 		}
