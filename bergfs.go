@@ -66,6 +66,9 @@ type Options struct {
 	// each question to the catalog. It may be nil.
 	Logger *slog.Logger
 
+	// Name stands for the source in the tree's status. The default is the source without its secrets.
+	Name string
+
 	// MetricsURL is shown in the tree's status, for a program that serves metrics.
 	MetricsURL string
 }
@@ -99,7 +102,7 @@ func Open(ctx context.Context, src string, opts Options) (*Lake, error) {
 		PlainTypes: opts.PlainTypes,
 		Refresh:    max(0, cmp.Or(opts.Refresh, DefaultRefresh)),
 		Logger:     opts.Logger,
-		Source:     source.Public(src, opts.Properties),
+		Source:     cmp.Or(opts.Name, source.Public(src, opts.Properties)),
 		Version:    Version(),
 		MetricsURL: opts.MetricsURL,
 	})

@@ -117,7 +117,7 @@ func (r Revisions) resolveStart(name string) (Revision, error) {
 		return r.v.revisionOf(s, false), nil
 	}
 	if ref, ok := r.v.refNamed(name); ok {
-		return Revision{r.v.Refs[ref], refRevision(ref), true}, nil
+		return Revision{r.v.Refs[ref], ref.Revision(), true}, nil
 	}
 	if isID {
 		return r.resolveMissingID(name, id)
@@ -271,8 +271,8 @@ func parseID(name string) (int64, bool) {
 	return id, err == nil && idRevision(id) == name
 }
 
-// refRevision spells a ref so that it passes for neither an id nor a range.
-func refRevision(ref Ref) string {
+// Revision spells a ref so that it passes for neither an id nor a range.
+func (ref Ref) Revision() string {
 	if _, err := strconv.ParseInt(ref.Name, 10, 64); err == nil {
 		return fmt.Sprintf("%%%02X%s", ref.Name[0], ref.Name[1:])
 	}

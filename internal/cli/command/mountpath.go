@@ -2,18 +2,17 @@ package command
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/bergfs/bergfs/internal/base/fault"
 	"github.com/bergfs/bergfs/internal/base/terminal"
 	"github.com/bergfs/bergfs/internal/catalog/source"
 	"github.com/bergfs/bergfs/internal/cli/command/mounttable"
+	"github.com/bergfs/bergfs/internal/table"
 )
 
 // A mountedPath is a path in a mount. It need not exist.
@@ -81,11 +80,11 @@ func (p mountedPath) table() (_ mountedPath, below []string, ok bool) {
 func (p mountedPath) revisionBelow(below []string) (revision string, filters []string, err error) {
 	depth := min(len(below), 2)
 	switch {
-	case depth > 0 && below[0] == "current":
-		revision, depth = "main", 1 // a ref may be named current
+	case depth > 0 && below[0] == table.Current:
+		revision, depth = table.Main.Name, 1 // a ref may be named current
 	case depth < 2:
 	case below[0] == "branches", below[0] == "tags":
-		revision = refRevision(below[1])
+		revision = table.Ref{Name: below[1]}.Revision()
 	case below[0] == "snapshots" && below[1] == "0":
 		revision = "00" // as 0 is no snapshot
 	case below[0] == "snapshots", below[0] == "changes":
@@ -112,12 +111,4 @@ func (p mountedPath) revisionBelow(below []string) (revision string, filters []s
 		}
 	}
 	return revision, filters, nil
-}
-
-// refRevision spells the name of a ref's directory so that it passes for neither an id nor a range.
-func refRevision(name string) string {
-	if _, err := strconv.ParseInt(name, 10, 64); err == nil {
-		return fmt.Sprintf("%%%02X%s", name[0], name[1:])
-	}
-	return strings.ReplaceAll(name, "..", "%2E%2E")
 }

@@ -121,6 +121,7 @@ func (sf *SourceFlags) useMount(p mountedPath, rest []string) error {
 	}
 	s, own := told.Settings, sf.Values
 	s.Memory, s.Refresh, s.NoStore = own.Memory, own.Refresh, own.NoStore
+	s.mountDir = p.mount.Dir
 	if f.Changed("cache-dir") {
 		if s.CacheDir, err = ResolvePath(own.CacheDir); err != nil {
 			return err

@@ -80,6 +80,7 @@ func (s Settings) Prepare() (bergfs.Options, error) {
 		Refresh:       cmp.Or(time.Duration(s.Refresh), -1), // --refresh 0 asks at every access
 		Layout:        s.Layout,
 		PlainTypes:    s.PlainTypes,
+		Name:          s.mountDir,
 	}, nil
 }
 

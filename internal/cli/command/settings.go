@@ -26,6 +26,8 @@ type Settings struct {
 	Refresh    interval
 	Layout     snapshotfs.Layout
 	PlainTypes bool
+
+	mountDir string // of the mount that they came from, which remedies then give as SOURCE
 }
 
 // SourceFlags are the flags of a command that opens a source.
