@@ -21,14 +21,32 @@ type Changes struct {
 
 	// Live says that the range means other states after a commit, as one with a ref does.
 	Live bool
+
+	columns []iceberg.Field // nil for all
 }
 
 // Schema holds the rows of both ends.
-func (c *Changes) Schema() *iceberg.Schema { return resolve.ChangesSchema(c.From.schema, c.To.schema) }
+func (c *Changes) Schema() *iceberg.Schema {
+	if c.columns != nil {
+		return &iceberg.Schema{ID: c.To.schema.ID, Fields: c.columns}
+	}
+	return resolve.ChangesSchema(c.From.schema, c.To.schema)
+}
+
+// WithColumns compares the rows by only some top-level fields of [Changes.Schema], or by all if nil.
+func (c *Changes) WithColumns(columns []iceberg.Field) *Changes {
+	narrowed := *c
+	narrowed.columns = columns
+	return &narrowed
+}
 
 // Identity is equal for changes with the same rows and columns.
 func (c *Changes) Identity() digest.Digest {
-	return c.From.identity.With(c.To.identity).Int(int64(c.From.schema.ID), int64(c.To.schema.ID))
+	d := c.From.identity.With(c.To.identity).Int(int64(c.From.schema.ID), int64(c.To.schema.ID))
+	for _, f := range c.columns {
+		d = d.Int(int64(f.ID))
+	}
+	return d
 }
 
 // Digest is equal for changes that are also planned alike.
@@ -72,7 +90,7 @@ func (c *Changes) plan(ctx context.Context, planner iceberg.Planner) (*resolve.C
 	if err != nil {
 		return nil, nil, err
 	}
-	view := c.To.reader.source.Resolver.View(planner.Table, c.Schema())
+	view := c.To.reader.source.Resolver.View(planner.Table, c.WithColumns(nil).Schema()).WithColumns(c.columns)
 	return view.Changes(from.Tasks, to.Tasks), slices.Concat(from.Warnings, to.Warnings), nil
 }
 

@@ -1,12 +1,11 @@
 // Package diff is the command that compares two states of a table by row.
 //
 // The states are a range in a source (range.go) or two directories in a mount
-// (dirs.go). Both give a comparison, whose rows package rowdiff pairs into updates
-// and print.go shows.
+// (dirs.go). Both give a comparison, which report.go narrows and has package rowdiff
+// pair into updates, and which print.go shows.
 package diff
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -24,35 +23,22 @@ import (
 	"github.com/bergfs/bergfs/internal/cli/command"
 	"github.com/bergfs/bergfs/internal/cli/command/lookup"
 	"github.com/bergfs/bergfs/internal/cli/command/output"
+	"github.com/bergfs/bergfs/internal/cli/command/query"
+	"github.com/bergfs/bergfs/internal/cli/command/where"
 	"github.com/bergfs/bergfs/internal/cli/diff/rowdiff"
-	"github.com/bergfs/bergfs/internal/report/views"
 )
 
 // sampleRows is how many changes of each kind the report shows by default.
 const sampleRows = 10
 
-// A comparison is the difference between two states of a table, however it was found.
-type comparison struct {
-	schema        *iceberg.Schema // of the rows
-	schemaChanges []views.SchemaChange
-	counts        changeCounts
-	removed       rowdiff.Rows
-	added         rowdiff.Rows
-	hasRowIDs     bool // each row has one more value than the schema has columns
-}
-
 // A showFunc prints a comparison, with scratch space in a cache.
 type showFunc func(*cache.Cache, *comparison) error
-
-// changeCounts is the number of changes of each [rowdiff.Kind].
-type changeCounts [3]int64
-
-func (c *comparison) isEmpty() bool { return c.counts == changeCounts{} && len(c.schemaChanges) == 0 }
 
 type options struct {
 	key    []string
 	noKey  bool
 	stat   bool
+	narrow *query.Flags
 	limit  command.RowLimit
 	format command.RowFormat // nil for the report
 	colour func(io.Writer) bool
@@ -75,6 +61,10 @@ A removed and an added row with the same key are shown as one update. The key
 is --key, or else the table's identifier fields, or else its row ids (format
 version 3, with A..B).
 
+With --where, an update is shown if the row matches before or after it. With
+--columns, rows differ only if they do so in those columns or in the key.
+` + where.Help + `
+
 The exit code is 0 if nothing differs, 1 if rows or schemas do, and 2 for trouble.
 
 ` + command.TableHelp,
@@ -82,6 +72,7 @@ The exit code is 0 if nothing differs, 1 if rows or schemas do, and 2 for troubl
   bergfs diff ./warehouse db.orders yesterday..today
   bergfs diff ./warehouse db.orders main~1
   bergfs diff ./warehouse/db/orders launch..main --key order_id
+  bergfs diff ./warehouse db.orders launch..main -k order_id --where "region = 'eu'" --columns status
   bergfs diff ./warehouse db.orders main..audit --format csv > changes.csv
   bergfs diff /mnt/lake/db/orders/as-of/2024-03-03 /mnt/lake/db/orders/current --stat`,
 		Args:        checkArgs,
@@ -94,6 +85,7 @@ The exit code is 0 if nothing differs, 1 if rows or schemas do, and 2 for troubl
 	f.BoolVar(&o.stat, "stat", false, "print the counts and no rows")
 	f.VarP(&o.limit, "limit", "n", fmt.Sprintf("print at most this many changes (default: %d of each kind in a table, otherwise all)", sampleRows))
 	f.Lookup("limit").DefValue = "0" // which keeps a second default out of the help
+	o.narrow = query.AddFlags(cmd, "compare")
 	format := command.AddRowFormat(cmd, nil)
 	command.AddChoice(cmd, &o.colour, "color", "auto", "when to use colour", map[string]func(io.Writer) bool{
 		"auto":   output.WantsColour,
@@ -135,8 +127,25 @@ func checkArgs(cmd *cobra.Command, args []string) error {
 func (o options) run(cmd *cobra.Command, s command.Settings, args []string) error {
 	var different bool
 	show := func(c *cache.Cache, d *comparison) error {
-		different = !d.isEmpty()
-		return o.show(cmd, c, d)
+		q, err := o.narrow.Bind(d.meta, d.schema)
+		if err != nil {
+			return err
+		}
+		r := &report{}
+		defer r.close()
+		if r.key, err = o.keyOf(d); err != nil {
+			return err
+		}
+		if err := r.fill(cmd.Context(), c, d, q); err != nil {
+			return err
+		}
+		different = !r.isEmpty()
+		if r.counts == (changeCounts{}) {
+			o.narrow.ReportNoMatch(o.narrow.Doubts(d.schema))
+		} else if len(q.Filter) > 0 && r.key == nil && !o.noKey {
+			output.Notef(cmd.ErrOrStderr(), "an update into or out of --where shows as an added or a removed row; pass --key to see it whole")
+		}
+		return o.print(cmd, r)
 	}
 	// Paths have ".." in them too, so that alone does not tell the two forms apart.
 	last := args[len(args)-1]
@@ -179,27 +188,15 @@ func (o options) keyOf(d *comparison) (rowdiff.Key, error) {
 	return rowdiff.IdentifierKey(d.schema), nil
 }
 
-func (o options) show(cmd *cobra.Command, c *cache.Cache, d *comparison) error {
-	ctx, w := cmd.Context(), cmd.OutOrStdout()
-	key, err := o.keyOf(d)
-	if err != nil {
-		return err
-	}
-	r := &report{comparison: d, key: key}
-	// If rows were only added or only removed, there is nothing to pair, and no need to read them all.
-	if key != nil && d.counts[rowdiff.Removed] > 0 && d.counts[rowdiff.Added] > 0 {
-		if r.pairs, err = rowdiff.Pair(ctx, c, key, d.removed, d.added); err != nil {
-			return err
-		}
-		defer r.pairs.Close()
-	}
+func (o options) print(cmd *cobra.Command, r *report) error {
+	w := cmd.OutOrStdout()
 	if o.format != nil && !o.stat {
-		for _, change := range d.schemaChanges {
+		for _, change := range r.schemaChanges {
 			output.Notef(cmd.ErrOrStderr(), "schema: %s", rowdiff.DescribeSchemaChange(change))
 		}
-		return r.printChanges(ctx, o.format, w, o.limit)
+		return r.printChanges(o.format, w, o.limit)
 	}
-	if err := r.countUpdates(ctx); err != nil {
+	if err := r.countUpdates(); err != nil {
 		return err
 	}
 	if o.format != nil {
@@ -208,29 +205,7 @@ func (o options) show(cmd *cobra.Command, c *cache.Cache, d *comparison) error {
 	if o.stat {
 		o.limit = 0
 	}
-	return r.printText(ctx, w, output.Palette(o.colour(w)), o.limit)
-}
-
-// A report is a comparison whose rows are paired, if they can be.
-type report struct {
-	*comparison
-	key   rowdiff.Key
-	pairs *rowdiff.Pairs // or nil
-}
-
-// countUpdates moves the rows that are paired to the count of updates.
-func (r *report) countUpdates(ctx context.Context) error {
-	if r.pairs == nil {
-		return nil
-	}
-	r.counts = changeCounts{}
-	for c, err := range r.pairs.All(ctx) {
-		if err != nil {
-			return err
-		}
-		r.counts[c.Kind]++
-	}
-	return nil
+	return r.printText(w, output.Palette(o.colour(w)), o.limit)
 }
 
 func (r *report) printCounts(format command.RowFormat, out io.Writer) error {

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -15,9 +16,9 @@ import (
 	"github.com/bergfs/bergfs/iceberg"
 	"github.com/bergfs/bergfs/internal/base/fault"
 	"github.com/bergfs/bergfs/internal/cli/diff/rowdiff"
-	"github.com/bergfs/bergfs/internal/report/views"
 	"github.com/bergfs/bergfs/internal/resolve"
 	"github.com/bergfs/bergfs/internal/store/local"
+	"github.com/bergfs/bergfs/internal/table"
 	"github.com/bergfs/bergfs/internal/table/names"
 	"github.com/bergfs/bergfs/storage"
 )
@@ -94,15 +95,18 @@ func compareRevisions(ctx context.Context, c *cache.Cache, from, to *mountedDir)
 		summary.From.SchemaID != from.schema.ID || summary.To.SchemaID != to.schema.ID {
 		return compareFiles(ctx, c, from, to) // a branch has moved, or its name means something else there
 	}
-	d := &comparison{
-		schemaChanges: views.SchemaChanges(from.schema, to.schema),
-		counts:        changeCounts{rowdiff.Removed: summary.Removed, rowdiff.Added: summary.Added},
-	}
-	if d.schema, err = servedSchema(from, to); err != nil {
+	d, view, err := files.compare(ctx, c, from, to, removed, added)
+	if err != nil {
 		return nil, err
 	}
-	view := files.view(c, to.meta, d.schema)
-	d.removed, d.added = taskRows(ctx, view, removed), taskRows(ctx, view, added)
+	compareAgain := d.read
+	d.read = func(q table.Query) (sides, error) {
+		if len(q.Filter) > 0 || q.Columns != nil {
+			return compareAgain(q)
+		}
+		counts := changeCounts{rowdiff.Removed: summary.Removed, rowdiff.Added: summary.Added}
+		return sides{counts, taskRows(ctx, view, removed), taskRows(ctx, view, added)}, nil
+	}
 	return d, nil
 }
 
@@ -118,19 +122,33 @@ func compareFiles(ctx context.Context, c *cache.Cache, from, to *mountedDir) (*c
 	if err != nil {
 		return nil, err
 	}
+	d, _, err := files.compare(ctx, c, from, to, before, after)
+	return d, err
+}
+
+// compare returns the comparison of two lists of the files, and the view that reads them.
+func (s servedFiles) compare(ctx context.Context, c *cache.Cache, from, to *mountedDir, before, after []iceberg.Task) (*comparison, *resolve.View, error) {
 	schema, err := servedSchema(from, to)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	changes := files.view(c, to.meta, schema).Changes(before, after)
-	d := &comparison{
-		schema:        schema,
-		schemaChanges: views.SchemaChanges(from.schema, to.schema),
-		removed:       taskRows(ctx, changes.Removed.View, changes.Removed.Tasks),
-		added:         taskRows(ctx, changes.Added.View, changes.Added.Tasks),
+	view := resolve.New(c, resolve.Lazy).View(&iceberg.Table{Metadata: to.meta, Store: s}, schema)
+	read := func(q table.Query) (both sides, err error) {
+		changes := view.WithColumns(q.Columns).Changes(withFilter(before, q.Filter), withFilter(after, q.Filter))
+		both.removed = taskRows(ctx, changes.Removed.View, changes.Removed.Tasks)
+		both.added = taskRows(ctx, changes.Added.View, changes.Added.Tasks)
+		both.counts[rowdiff.Added], both.counts[rowdiff.Removed], err = changes.Count(ctx)
+		return both, err
 	}
-	d.counts[rowdiff.Added], d.counts[rowdiff.Removed], err = changes.Count(ctx)
-	return d, err
+	return &comparison{meta: to.meta, from: from.schema, to: to.schema, schema: schema, read: read}, view, nil
+}
+
+func withFilter(tasks []iceberg.Task, filter []iceberg.Predicate) []iceberg.Task {
+	tasks = slices.Clone(tasks)
+	for i := range tasks {
+		tasks[i].Filter = filter
+	}
+	return tasks
 }
 
 func taskRows(ctx context.Context, view *resolve.View, tasks []iceberg.Task) rowdiff.Rows {
@@ -174,8 +192,4 @@ func (s servedFiles) list(dir string) ([]iceberg.Task, error) {
 		tasks[i].Data = &iceberg.Entry{Path: e.Name(), Format: iceberg.Parquet, Spec: unpartitioned, FirstRowID: iceberg.LineageResolved}
 	}
 	return tasks, err
-}
-
-func (s servedFiles) view(c *cache.Cache, m *iceberg.Metadata, schema *iceberg.Schema) *resolve.View {
-	return resolve.New(c, resolve.Lazy).View(&iceberg.Table{Metadata: m, Store: s}, schema)
 }

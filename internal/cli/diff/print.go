@@ -2,7 +2,6 @@ package diff
 
 import (
 	"bufio"
-	"context"
 	"fmt"
 	"io"
 	"iter"
@@ -23,10 +22,10 @@ var kindTitles = [...]string{rowdiff.Removed: "Removed", rowdiff.Added: "Added",
 const titleStyle = "1"
 
 // changes yields the first changes of some kinds, and reads no further.
-func (r *report) changes(ctx context.Context, limit command.RowLimit, kinds ...rowdiff.Kind) iter.Seq2[rowdiff.Change, error] {
+func (r *report) changes(limit command.RowLimit, kinds ...rowdiff.Kind) iter.Seq2[rowdiff.Change, error] {
 	var sources []iter.Seq2[rowdiff.Change, error]
-	if r.pairs != nil {
-		sources = append(sources, r.pairs.All(ctx))
+	if r.paired != nil {
+		sources = append(sources, r.paired)
 	} else {
 		for kind, rows := range []rowdiff.Rows{rowdiff.Removed: r.removed, rowdiff.Added: r.added} {
 			if r.counts[kind] > 0 && slices.Contains(kinds, rowdiff.Kind(kind)) {
@@ -53,8 +52,8 @@ func (r *report) changes(ctx context.Context, limit command.RowLimit, kinds ...r
 }
 
 // printChanges prints each change as a row, and an update as two.
-func (r *report) printChanges(ctx context.Context, format command.RowFormat, w io.Writer, limit command.RowLimit) error {
-	fields := r.schema.Fields
+func (r *report) printChanges(format command.RowFormat, w io.Writer, limit command.RowLimit) error {
+	fields := r.fields
 	label := iceberg.Field{Name: "_change", Type: iceberg.Type{Kind: iceberg.String}}
 	for slices.ContainsFunc(fields, func(f iceberg.Field) bool { return strings.EqualFold(f.Name, label.Name) }) {
 		label.Name = "_" + label.Name
@@ -63,7 +62,7 @@ func (r *report) printChanges(ctx context.Context, format command.RowFormat, w i
 		labelled := func(word string, row []any) bool {
 			return row == nil || yield(append([]any{word}, row[:len(fields)]...), nil)
 		}
-		for c, err := range r.changes(ctx, limit, rowdiff.Removed, rowdiff.Added, rowdiff.Updated) {
+		for c, err := range r.changes(limit, rowdiff.Removed, rowdiff.Added, rowdiff.Updated) {
 			if err != nil {
 				yield(nil, err)
 				return
@@ -80,7 +79,7 @@ func (r *report) printChanges(ctx context.Context, format command.RowFormat, w i
 }
 
 // printText prints the report for people, with at most limit changes of each kind.
-func (r *report) printText(ctx context.Context, out io.Writer, p output.Palette, limit command.RowLimit) error {
+func (r *report) printText(out io.Writer, p output.Palette, limit command.RowLimit) error {
 	w := bufio.NewWriter(out) // keeps a failed write for Flush
 	fmt.Fprintln(w, r.headline(p))
 	if len(r.schemaChanges) > 0 {
@@ -89,7 +88,7 @@ func (r *report) printText(ctx context.Context, out io.Writer, p output.Palette,
 	for _, change := range r.schemaChanges {
 		fmt.Fprintln(w, rowdiff.MarkSchemaChange(p, change))
 	}
-	printer := rowdiff.Printer{Fields: r.schema.Fields, Key: r.key, Palette: p, Width: terminal.Width(out)}
+	printer := rowdiff.Printer{Fields: r.fields, Key: r.key, Palette: p, Width: terminal.Width(out), HasColumnsFlag: true}
 	for kind, n := range r.counts {
 		if n == 0 || limit == 0 {
 			continue
@@ -99,7 +98,7 @@ func (r *report) printText(ctx context.Context, out io.Writer, p output.Palette,
 			title += fmt.Sprintf(" (%s of %s; --limit shows more)", humanize.Comma(int64(limit)), humanize.Comma(n))
 		}
 		fmt.Fprintf(w, "\n%s\n", p.Paint(titleStyle, title))
-		sample := r.changes(ctx, min(limit, command.RowLimit(n)), rowdiff.Kind(kind))
+		sample := r.changes(min(limit, command.RowLimit(n)), rowdiff.Kind(kind))
 		if err := printer.Print(w, rowdiff.Kind(kind), sample); err != nil {
 			_ = w.Flush() // err is the one to report
 			return err

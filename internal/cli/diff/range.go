@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"context"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -13,7 +14,6 @@ import (
 	"github.com/bergfs/bergfs/internal/cli/command/lookup"
 	"github.com/bergfs/bergfs/internal/cli/command/output"
 	"github.com/bergfs/bergfs/internal/cli/diff/rowdiff"
-	"github.com/bergfs/bergfs/internal/report/views"
 	"github.com/bergfs/bergfs/internal/table"
 )
 
@@ -36,24 +36,34 @@ func compareRange(cmd *cobra.Command, lake *bergfs.Lake, typedTable, typedRange 
 	}
 	noteLaterCommits(cmd, t, typedRange, changes)
 	d := &comparison{
-		schema:        changes.Schema(),
-		schemaChanges: views.SchemaChanges(changes.From.Schema(), changes.To.Schema()),
-		hasRowIDs:     defaultKey && t.FormatVersion >= iceberg.LineageVersion && rowdiff.IdentifierKey(changes.To.Schema()) == nil,
+		meta: t.Metadata, from: changes.From.Schema(), to: changes.To.Schema(), schema: changes.Schema(),
+		hasRowIDs: defaultKey && t.FormatVersion >= iceberg.LineageVersion && rowdiff.IdentifierKey(changes.To.Schema()) == nil,
 	}
-	if d.counts[rowdiff.Added], d.counts[rowdiff.Removed], err = changes.Count(ctx); err != nil {
-		return lookup.WithPath(t.Path, table.WithRemedy(err))
-	}
-	for rows, set := range map[*rowdiff.Rows]table.RowSet{&d.added: changes.Added(), &d.removed: changes.Removed()} {
-		l, err := set.List(ctx)
+	d.read = func(q table.Query) (sides, error) {
+		s, err := readChanges(ctx, changes.Filter(q.Filter...).WithColumns(q.Columns), table.RowOptions{WithID: d.hasRowIDs, Warn: readWarnings.Add})
 		if err != nil {
-			return lookup.WithPath(t.Path, table.WithRemedy(err))
+			return s, lookup.WithPath(t.Path, table.WithRemedy(err))
 		}
-		for _, warning := range l.Warnings {
-			readWarnings.Add(warning)
-		}
-		*rows = table.Rows(ctx, set, l.EveryTask(), table.RowOptions{WithID: d.hasRowIDs, Warn: readWarnings.Add})
+		return s, nil
 	}
 	return show(lake.Cache(), d)
+}
+
+func readChanges(ctx context.Context, changes *table.Changes, opts table.RowOptions) (s sides, err error) {
+	if s.counts[rowdiff.Added], s.counts[rowdiff.Removed], err = changes.Count(ctx); err != nil {
+		return s, err
+	}
+	for rows, set := range map[*rowdiff.Rows]table.RowSet{&s.added: changes.Added(), &s.removed: changes.Removed()} {
+		l, err := set.List(ctx)
+		if err != nil {
+			return s, err
+		}
+		for _, warning := range l.Warnings {
+			opts.Warn(warning)
+		}
+		*rows = table.Rows(ctx, set, l.EveryTask(), opts)
+	}
+	return s, nil
 }
 
 // noteLaterCommits is for those who take today for now.

@@ -83,7 +83,7 @@ func (f *Flags) Select(ctx context.Context, t lookup.Target) (table.Selection, e
 	}
 	var doubts []string
 	rows, err := node.(table.SelectionNode).Select(ctx, func(m *iceberg.Metadata, s *iceberg.Schema) (table.Query, error) { // as every RowReader is
-		doubts = append(where.PathDoubts(s, t.Path), f.Doubts(s)...)
+		doubts = append(where.PathDoubts(m, s, t.Path), f.Doubts(s)...)
 		return f.Bind(m, s)
 	})
 	if err != nil {

@@ -115,7 +115,7 @@ func (f *Fitter) note(lines []string) string {
 		return ""
 	}
 	text := "\n"
-	for _, line := range append(lines, "Pipe to less -S to see everything, or pick with --columns.") {
+	for _, line := range append(lines, "Pipe to less -S to see everything.") {
 		text += wrap(line, f.Width) + "\n"
 	}
 	return text

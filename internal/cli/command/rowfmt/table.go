@@ -25,7 +25,7 @@ const (
 // Table prints aligned columns for people, with numbers to the right and control characters
 // escaped. Columns widen if later rows need it. In a terminal it fits the window.
 func Table(w io.Writer, columns []iceberg.Field) *Writer {
-	return StyledTable(w, columns, Style{Width: terminal.Width(w)})
+	return StyledTable(w, columns, Style{Width: terminal.Width(w), HasColumnsFlag: true})
 }
 
 // A Style says how a table is drawn.
@@ -33,6 +33,9 @@ type Style struct {
 	// Width, if not zero, is the most that a line may take. To fit, text is cut and the last
 	// columns are left out, and a note below the table says so. Numbers and times stay whole.
 	Width int
+
+	// HasColumnsFlag lets the note name --columns.
+	HasColumnsFlag bool
 
 	Mark  string                   // comes before each row
 	Paint func(line string) string // gets each finished row, and may colour it; or nil
@@ -164,6 +167,9 @@ func (t *tableLayout) flush() error {
 		}
 		count := fmt.Sprintf("Left out %d of %d columns: ", len(hidden), len(t.columns))
 		lines = append(lines, count+cut(strings.Join(names, ", "), t.Width-len(count)))
+		if t.HasColumnsFlag {
+			lines = append(lines, "Choose others with --columns.")
+		}
 	}
 	_, _ = t.out.WriteString((&Fitter{t.Width, t.hasCut}).note(lines)) // out keeps the error
 	return t.out.Flush()

@@ -9,16 +9,19 @@ import (
 )
 
 // bind returns the predicates that together mean what the test does in SQL.
-func (t test) bind(_ *iceberg.Metadata, schema *iceberg.Schema) ([]iceberg.Predicate, error) {
+func (t test) bind(m *iceberg.Metadata, schema *iceberg.Schema) ([]iceberg.Predicate, error) {
+	if isPartitionField(m, schema, t.column) {
+		return t.bindPartition(m, schema)
+	}
 	path, err := findColumn(schema.Fields, t.column)
 	if err != nil {
 		return nil, err
 	}
-	return t.predicates(path)
+	return t.predicates(path, func(l literal) (nearest, error) { return l.in(path[len(path)-1].Type) })
 }
 
-// predicates binds the test to the column at the end of path.
-func (t test) predicates(path []iceberg.Field) ([]iceberg.Predicate, error) {
+// predicates binds the test to the column at the end of path, among whose values place finds each literal.
+func (t test) predicates(path []iceberg.Field, place func(literal) (nearest, error)) ([]iceberg.Predicate, error) {
 	typ := path[len(path)-1].Type
 	var values []nearest
 	var hasNull, hasNaN bool
@@ -27,7 +30,7 @@ func (t test) predicates(path []iceberg.Field) ([]iceberg.Predicate, error) {
 			hasNull = true
 			continue
 		}
-		v, err := l.in(typ)
+		v, err := place(l)
 		if err != nil {
 			return nil, err
 		}

@@ -65,13 +65,13 @@ func (t test) doubt(column string, typ iceberg.Type) string {
 }
 
 // PathDoubts is like [Condition.Doubts], for the where/ filters in a path of the tree.
-func PathDoubts(schema *iceberg.Schema, path string) (doubts []string) {
+func PathDoubts(m *iceberg.Metadata, schema *iceberg.Schema, path string) (doubts []string) {
 	names := strings.Split(path, "/")
 	for i := 1; i < len(names); i++ {
 		if names[i-1] != "where" {
 			continue
 		}
-		if cause, meant := filterDoubt(schema, names[i]); cause != "" {
+		if cause, meant := filterDoubt(m, schema, names[i]); cause != "" {
 			doubts = append(doubts, fmt.Sprintf("%s; did you mean %s?", cause, terminal.Quote("where/"+meant)))
 		}
 	}
@@ -81,8 +81,8 @@ func PathDoubts(schema *iceberg.Schema, path string) (doubts []string) {
 var filterPattern = regexp.MustCompile(`(?s)^(.+?)\.(eq|in|neq|lte?|gte?)\.(.*)$`)
 
 // filterDoubt returns why a filter looks mistaken, and the filter that was probably meant.
-func filterDoubt(schema *iceberg.Schema, filter string) (cause, meant string) {
-	p, err := iceberg.ParsePredicate(schema, filter)
+func filterDoubt(m *iceberg.Metadata, schema *iceberg.Schema, filter string) (cause, meant string) {
+	p, err := m.ParsePredicate(schema, filter)
 	parts := filterPattern.FindStringSubmatch(filter)
 	if err != nil || parts == nil {
 		return "", ""
@@ -90,7 +90,7 @@ func filterDoubt(schema *iceberg.Schema, filter string) (cause, meant string) {
 	column, op, value := parts[1], parts[2], parts[3]
 	items := strings.Split(value, ",")
 	kind := p.Path[len(p.Path)-1].Type.Kind
-	if next, isDay := dayAfter(items[0]); isDay && isTimestamp(kind) && (op == "eq" || op == "in") {
+	if next, isDay := dayAfter(items[0]); isDay && isTimestamp(kind) && !p.HasTransform() && (op == "eq" || op == "in") {
 		return fmt.Sprintf("%s has times, and %s is midnight", column, items[0]), fmt.Sprintf("%s.gte.%s/where/%[1]s.lt.%[3]s", column, items[0], next)
 	}
 	if kind != iceberg.String {
@@ -104,7 +104,7 @@ func filterDoubt(schema *iceberg.Schema, filter string) (cause, meant string) {
 				item, quoted = url.PathEscape(bare), true
 			}
 		}
-		if _, err := iceberg.ParsePredicate(schema, strings.TrimSpace(item)); i > 0 && err == nil {
+		if _, err := m.ParsePredicate(schema, strings.TrimSpace(item)); i > 0 && err == nil {
 			meant, joined = meant+"/where/"+strings.TrimSpace(item), true
 		} else if i > 0 {
 			meant += "," + item

@@ -25,13 +25,14 @@ const (
 	dateLiteral
 	timeLiteral
 	timestampLiteral
+	timestampTZLiteral
 	uuidLiteral
 	hexLiteral
 )
 
 // typedLiterals has the words that may come before text, as in DATE '2024-03-01'.
 var typedLiterals = map[string]literalKind{
-	"date": dateLiteral, "time": timeLiteral, "timestamp": timestampLiteral, "timestamptz": timestampLiteral,
+	"date": dateLiteral, "time": timeLiteral, "timestamp": timestampLiteral, "timestamptz": timestampTZLiteral,
 	"uuid": uuidLiteral, "x": hexLiteral,
 }
 
@@ -50,12 +51,17 @@ type nearest struct {
 // in places a literal, which is not NULL, among the values of a type.
 func (l literal) in(t iceberg.Type) (nearest, error) {
 	isBytes := t.Kind == iceberg.Binary || t.Kind == iceberg.Fixed
+	isStamp := l.kind == timestampLiteral || l.kind == timestampTZLiteral
 	switch k := t.Kind; {
+	case l.lacksZone(k) && offsetPattern.MatchString(l.text):
+		// Some engines convert such a time, and others drop its offset.
+		return nearest{}, fault.Errorf("%s has an offset, and its type has no time zone", quoteText(l.text)).
+			WithRemedy("leave the offset out, or write TIMESTAMPTZ %s to convert it to UTC", quoteText(l.text))
 	case l.kind == numberLiteral && (k == iceberg.Int || k == iceberg.Long || k == iceberg.Decimal):
 		return nearestExact(t, l.text)
 	case l.kind == numberLiteral && (k == iceberg.Float || k == iceberg.Double):
 		return nearestFloat(k, l.text), nil
-	case l.kind == timestampLiteral && k == iceberg.Date:
+	case isStamp && k == iceberg.Date:
 		return nearestDate(l.text)
 	case l.kind == dateLiteral && isTimestamp(k):
 		if _, err := iceberg.ParseLiteral(iceberg.Type{Kind: iceberg.Date}, l.text); err != nil {
@@ -67,7 +73,7 @@ func (l literal) in(t iceberg.Type) (nearest, error) {
 		(l.kind == booleanLiteral || l.kind == numberLiteral) && k == iceberg.Boolean,
 		l.kind == dateLiteral && k == iceberg.Date,
 		l.kind == timeLiteral && k == iceberg.Time,
-		l.kind == timestampLiteral && isTimestamp(k),
+		isStamp && isTimestamp(k),
 		l.kind == uuidLiteral && k == iceberg.UUID,
 		l.kind == hexLiteral && isBytes:
 	default:
@@ -78,6 +84,17 @@ func (l literal) in(t iceberg.Type) (nearest, error) {
 		err = fault.Errorf("type %s does not hold these bytes", t).WithRemedy("write them as X'00ff', with two digits for each byte")
 	}
 	return nearest{value: v}, err
+}
+
+// offsetPattern matches a time that ends in an offset other than zero.
+var offsetPattern = regexp.MustCompile(`:[\d.]+ ?[-+][0:]*[1-9][\d:]*$`)
+
+// lacksZone reports whether l, compared with a column of kind k, is a date or a timestamp without a time zone.
+func (l literal) lacksZone(k iceberg.Kind) bool {
+	if l.kind == textLiteral {
+		return k == iceberg.Date || k == iceberg.Timestamp || k == iceberg.TimestampNS
+	}
+	return l.kind == dateLiteral || l.kind == timestampLiteral
 }
 
 func errMismatch(t iceberg.Type, l literal) error {

@@ -36,6 +36,8 @@ type Printer struct {
 	Key     Key
 	Palette output.Palette
 	Width   int // of the terminal to fit, or 0
+
+	HasColumnsFlag bool // as in [rowfmt.Style]
 }
 
 // Print shows changes that are all of one kind: whole rows as a table, and of
@@ -45,7 +47,8 @@ func (p Printer) Print(w io.Writer, kind Kind, changes iter.Seq2[Change, error])
 		return p.printUpdates(w, changes)
 	}
 	table := rowfmt.StyledTable(w, p.Fields, rowfmt.Style{
-		Width: p.Width, Mark: kindStyles[kind].mark, Paint: func(line string) string { return kind.Paint(p.Palette, line) },
+		Width: p.Width, HasColumnsFlag: p.HasColumnsFlag,
+		Mark: kindStyles[kind].mark, Paint: func(line string) string { return kind.Paint(p.Palette, line) },
 	})
 	return command.PrintRows(table, func(yield func([]any, error) bool) {
 		for c, err := range changes {
