@@ -18,15 +18,15 @@ type State struct {
 
 // Extends reports whether s is from with more data manifests, as after a plain append.
 func (s State) Extends(from State) bool {
-	own, _ := split(from.Manifests, s.Manifests, identifyManifest)
+	own := overlapOf(from.Manifests, s.Manifests, identifyManifest).own
 	return len(own[0]) == 0 && !slices.ContainsFunc(own[1], func(m ManifestFile) bool { return m.Deletes })
 }
 
 // A Probe looks into files for what their manifests leave open. It is called in parallel.
 type Probe interface {
-	// HasMatch reports whether a row passes the task's filter, deleted or not.
-	HasMatch(context.Context, Task) (bool, error)
-	// DeletesMatch reports whether the task's deletes name such a row.
+	// HasRows reports whether the task leaves any row. It should remember its answers.
+	HasRows(context.Context, Task) (bool, error)
+	// DeletesMatch reports whether the task's deletes name a row that passes its filter.
 	DeletesMatch(context.Context, Task) (bool, error)
 	// KeysMatch reports whether an equality delete file has a key that a row
 	// which passes the filter could have.
@@ -37,47 +37,20 @@ type Probe interface {
 // files whose matching rows may differ, so most commits give two empty plans.
 //
 // It starts from the manifests that the states do not share. It needs the other data
-// manifests only if deletes differ, and the other delete manifests only if a plan has
-// files. Give it a ReadManifest that keeps the results of [Planner.Narrow].
+// manifests only if deletes differ, and the other delete manifests only if a file with
+// a matching row is concerned. Give it a ReadManifest that keeps what [Planner.Narrow] returns.
 func (p Planner) PlanCommit(ctx context.Context, from, to State, probe Probe) (fromPlan, toPlan *Plan, err error) {
-	own, shared := split(from.Manifests, to.Manifests, identifyManifest)
-	var data, deletes [2][]*Entry
-	for i, list := range own {
-		if data[i], err = p.readData(ctx, list); err != nil {
-			return nil, nil, err
-		}
-		if deletes[i], err = p.readDeletes(ctx, list); err != nil {
-			return nil, nil, err
-		}
+	c := commitPlanner{Planner: p, probe: probe}
+	if err := c.compareManifests(ctx, from, to); err != nil {
+		return nil, nil, err
 	}
-	// Manifests are merged and rewritten, so a file may just have moved between them.
-	data, moved := split(data[0], data[1], identifyFile)
-	deletes, _ = split(deletes[0], deletes[1], identifyFile)
-	for i := range deletes {
-		deletes[i], err = keepIf(ctx, deletes[i], func(ctx context.Context, d *Entry) (bool, error) {
-			if d.Content != EqualityDeletes {
-				return true, nil
-			}
-			return probe.KeysMatch(ctx, d, p.Filter)
-		})
-		if err != nil {
-			return nil, nil, err
-		}
-	}
-
-	var affected []*Entry
-	if len(deletes[0])+len(deletes[1]) > 0 {
-		rest, err := p.readData(ctx, shared)
-		if err != nil {
-			return nil, nil, err
-		}
-		if affected, err = p.affectedBy(ctx, deletes, append(moved, rest...), probe); err != nil {
-			return nil, nil, err
-		}
+	affected, err := c.affectedFiles(ctx)
+	if err != nil {
+		return nil, nil, err
 	}
 	var plans [2]*Plan
 	for i, s := range []State{from, to} {
-		tasks, err := keepIf(ctx, p.tasksOf(data[i]), probe.HasMatch)
+		tasks, err := keepIf(ctx, p.tasksOf(c.data.own[i]), probe.HasRows)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -88,30 +61,123 @@ func (p Planner) PlanCommit(ctx context.Context, from, to State, probe Probe) (f
 	return plans[0], plans[1], nil
 }
 
-// Narrow returns the entries of a manifest that may bear on rows that pass the filter. They
-// are copies, which do not keep the others alive.
-func (p Planner) Narrow(file ManifestFile, m *Manifest) *Manifest {
-	filter := p.pruner()
-	if filter.anyContradiction([]ManifestFile{file}, []Manifest{*m}) {
-		return m // the planner has to see that too
-	}
-	narrow := &Manifest{SizeBytes: m.SizeBytes}
-	for i := range m.Entries {
-		if e := &m.Entries[i]; !slices.ContainsFunc(filter.columns, func(c columnFilter) bool { return c.rulesOut(e) }) {
-			narrow.Entries = append(narrow.Entries, *e)
-		}
-	}
-	return narrow
+// A commitPlanner holds what two states differ in.
+type commitPlanner struct {
+	Planner
+	probe     Probe
+	manifests overlap[ManifestFile]
+	// These are the entries of the manifests that only one state has. Manifests are
+	// merged and rewritten, so many of their files are shared all the same.
+	data, deletes overlap[*Entry]
 }
 
-// rulesOut reports whether no row that a file holds, or deletes, can pass the predicate.
-func (c *columnFilter) rulesOut(e *Entry) bool {
-	if e.Content == Data {
-		m, _ := c.testFile(e)
-		return m == MatchNone
+func (c *commitPlanner) compareManifests(ctx context.Context, from, to State) (err error) {
+	c.manifests = overlapOf(from.Manifests, to.Manifests, identifyManifest)
+	var data, deletes [2][]*Entry
+	for i, list := range c.manifests.own {
+		if data[i], err = c.readData(ctx, list); err != nil {
+			return err
+		}
+		if deletes[i], err = c.readDeletes(ctx, list); err != nil {
+			return err
+		}
 	}
-	return e.Content == EqualityDeletes && slices.Contains(e.Delete.EqualityIDs, c.id) &&
-		c.Test(widenTruncated(c.typ.Kind, c.trustedRange(e))) == MatchNone
+	c.data, c.deletes = overlapOf(data[0], data[1], identifyFile), overlapOf(deletes[0], deletes[1], identifyFile)
+	return nil
+}
+
+// affectedFiles returns the data files of both states in which the deletes
+// that only one of them has may remove a matching row.
+func (c *commitPlanner) affectedFiles(ctx context.Context) (affected []*Entry, _ error) {
+	reached, err := c.reachedFiles(ctx)
+	if err != nil || len(reached) == 0 {
+		return nil, err
+	}
+	deletes, err := c.readDeletes(ctx, c.manifests.shared)
+	if err != nil {
+		return nil, err
+	}
+	// Each file gets two tasks: with deletes that differ, and with those that both states have.
+	data := dataOf(reached)
+	settled := &Plan{Tasks: c.tasksOf(data)}
+	if err := settled.matchDeletes(ctx, c.Table.Metadata, data, append(deletes, c.deletes.shared...), countPaths(data), c.ReadFooter); err != nil {
+		return nil, err
+	}
+	pairs := make([][2]Task, len(reached))
+	for i, t := range reached {
+		pairs[i] = [2]Task{t, settled.Tasks[i]}
+	}
+	pairs, err = keepIf(ctx, pairs, func(ctx context.Context, pair [2]Task) (bool, error) {
+		// A vector also puts the file's position deletes out of force, whichever rows it names.
+		if slices.ContainsFunc(pair[0].Deletes, (*Entry).isVector) {
+			return true, nil
+		}
+		if gone, err := c.longGone(ctx, pair[1]); gone || err != nil {
+			return false, err
+		}
+		return c.probe.DeletesMatch(ctx, pair[0])
+	})
+	seen := map[*Entry]bool{}
+	for _, pair := range pairs {
+		if e := pair[0].Data; !seen[e] {
+			seen[e], affected = true, append(affected, e)
+		}
+	}
+	return affected, err
+}
+
+// reachedFiles gives the deletes of either state alone to the shared data files
+// that they apply to, if those hold a matching row. A file may come twice.
+func (c *commitPlanner) reachedFiles(ctx context.Context) (reached []Task, _ error) {
+	for _, own := range c.deletes.own {
+		own, err := keepIf(ctx, own, func(ctx context.Context, d *Entry) (bool, error) {
+			if d.Content != EqualityDeletes {
+				return true, nil
+			}
+			return c.probe.KeysMatch(ctx, d, c.Filter)
+		})
+		if err != nil {
+			return nil, err
+		} else if len(own) == 0 {
+			continue
+		}
+		data, err := c.readData(ctx, c.manifests.shared)
+		if err != nil {
+			return nil, err
+		}
+		data = append(data, c.data.shared...)
+		plan := &Plan{Tasks: c.tasksOf(data)}
+		if err := plan.matchDeletes(ctx, c.Table.Metadata, data, own, countPaths(data), c.ReadFooter); err != nil {
+			return nil, err
+		}
+		reached = append(reached, slices.DeleteFunc(plan.Tasks, func(t Task) bool { return len(t.Deletes) == 0 })...)
+	}
+	return keepIf(ctx, reached, func(ctx context.Context, t Task) (bool, error) {
+		t.Deletes = nil
+		return c.probe.HasRows(ctx, t)
+	})
+}
+
+// longGone reports whether the oldest 1, 2, 4 or more of a task's deletes leave it no row.
+// Those are the same from commit to commit, so the probe knows the answers. Without this,
+// each upsert of a row would be tried on the files of all of its earlier versions.
+func (c *commitPlanner) longGone(ctx context.Context, t Task) (bool, error) {
+	for n := 1; n <= len(t.Deletes); n *= 2 {
+		early := t
+		early.Deletes = t.Deletes[:n]
+		if left, err := c.probe.HasRows(ctx, early); !left || err != nil {
+			return true, err
+		}
+	}
+	return false, nil
+}
+
+func dataOf(tasks []Task) []*Entry {
+	data := make([]*Entry, len(tasks))
+	for i, t := range tasks {
+		data[i] = t.Data
+	}
+	return data
 }
 
 func (p Planner) pruner() *pruner { return newPruner(p.Table.Metadata, p.Filter, new(Pruning)) }
@@ -134,35 +200,6 @@ func (p Planner) readDeletes(ctx context.Context, list []ManifestFile) ([]*Entry
 	return entriesOf(manifests), err
 }
 
-// affectedBy returns the data files in which the deletes that only one state has name a matching row.
-func (p Planner) affectedBy(ctx context.Context, deletes [2][]*Entry, data []*Entry, probe Probe) (affected []*Entry, err error) {
-	found := map[*Entry]bool{}
-	for _, own := range deletes {
-		if len(own) == 0 {
-			continue
-		}
-		plan := &Plan{Tasks: p.tasksOf(data)}
-		if err := plan.matchDeletes(ctx, p.Table.Metadata, data, own, countPaths(data), p.ReadFooter); err != nil {
-			return nil, err
-		}
-		tasks := slices.DeleteFunc(plan.Tasks, func(t Task) bool { return len(t.Deletes) == 0 || found[t.Data] })
-		tasks, err = keepIf(ctx, tasks, func(ctx context.Context, t Task) (bool, error) {
-			// A vector also puts the file's position deletes out of force, whichever rows it names.
-			if ok, err := probe.HasMatch(ctx, t); !ok || err != nil || slices.ContainsFunc(t.Deletes, (*Entry).isVector) {
-				return ok, err
-			}
-			return probe.DeletesMatch(ctx, t)
-		})
-		if err != nil {
-			return nil, err
-		}
-		for _, t := range tasks {
-			found[t.Data], affected = true, append(affected, t.Data)
-		}
-	}
-	return affected, nil
-}
-
 // planTasks gives some data files of a state all of their deletes.
 func (p Planner) planTasks(ctx context.Context, s State, tasks []Task) (*Plan, error) {
 	plan := &Plan{Tasks: tasks}
@@ -173,10 +210,7 @@ func (p Planner) planTasks(ctx context.Context, s State, tasks []Task) (*Plan, e
 	if err != nil {
 		return nil, err
 	}
-	data := make([]*Entry, len(tasks))
-	for i, t := range tasks {
-		data[i] = t.Data
-	}
+	data := dataOf(tasks)
 	live := countPaths(data)
 	if len(live) < len(data) {
 		plan.numberCopies(data, live)
@@ -205,49 +239,4 @@ func keepIf[T any](ctx context.Context, items []T, test func(context.Context, T)
 		}
 	}
 	return kept, err
-}
-
-type manifestIdentity struct {
-	path string
-	seq  int64 // entries inherit it, and it decides which deletes apply
-}
-
-func identifyManifest(m ManifestFile) manifestIdentity { return manifestIdentity{m.Path, m.Seq} }
-
-// A fileIdentity is equal for entries that hold, or delete, the same rows.
-type fileIdentity struct {
-	path, partition, referenced string
-	seq, offset, rows, size     int64
-}
-
-func identifyFile(e *Entry) fileIdentity {
-	id := fileIdentity{path: e.Path, partition: string(appendPartitionKey(nil, e)), seq: e.Seq, rows: e.RecordCount, size: e.SizeBytes}
-	if e.Delete != nil {
-		id.referenced, id.offset = e.Delete.ReferencedPath, e.Delete.ContentOffset
-	}
-	return id
-}
-
-// split compares two multisets. It returns what each has beyond the other, and the rest of b.
-func split[T any, K comparable](a, b []T, key func(T) K) (own [2][]T, shared []T) {
-	unmatched := make(map[K]int, len(a))
-	for _, item := range a {
-		unmatched[key(item)]++
-	}
-	shared = make([]T, 0, min(len(a), len(b)))
-	for _, item := range b {
-		if k := key(item); unmatched[k] > 0 {
-			unmatched[k]--
-			shared = append(shared, item)
-		} else {
-			own[1] = append(own[1], item)
-		}
-	}
-	for _, item := range a {
-		if k := key(item); unmatched[k] > 0 {
-			unmatched[k]--
-			own[0] = append(own[0], item)
-		}
-	}
-	return own, shared
 }

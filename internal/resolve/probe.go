@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/bergfs/bergfs/cache"
 	"github.com/bergfs/bergfs/iceberg"
 	"github.com/bergfs/bergfs/internal/resolve/datafile"
 	"github.com/bergfs/bergfs/internal/resolve/deletes"
@@ -12,14 +13,16 @@ import (
 
 var _ iceberg.Probe = (*View)(nil)
 
-// HasMatch reports whether a row of the task's data file passes its filter, deleted or not.
-func (v *View) HasMatch(ctx context.Context, t iceberg.Task) (bool, error) {
-	t.Deletes = nil
-	src, err := v.openMasked(ctx, t)
-	if err != nil {
-		return false, err
-	}
-	return src.Mask.Live(0, src.Rows) > 0, src.Object.Close()
+// HasRows reports whether the task leaves any row of its data file.
+func (v *View) HasRows(ctx context.Context, t iceberg.Task) (bool, error) {
+	type key ID
+	return cache.Memo(ctx, v.files.Cache, key(v.ID(t)), func(ctx context.Context) (bool, int64, error) {
+		src, err := v.openMasked(ctx, t)
+		if err != nil {
+			return false, 0, err
+		}
+		return src.Mask.Live(0, src.Rows) > 0, 32, src.Object.Close()
+	})
 }
 
 // DeletesMatch reports whether the task's deletes name a row that passes its filter. The

@@ -101,6 +101,38 @@ func (s *countingStore) Open(ctx context.Context, path string) (storage.Object, 
 	return s.Store.Open(ctx, path)
 }
 
+// walk returns the commits that changed the row with an id, and how often each file was opened.
+func (f *fixture) walk(id int) (changed []int64, opens map[string]int) {
+	t := f.t
+	lake, err := bergfs.Open(t.Context(), f.Dir, bergfs.Options{CacheDir: t.TempDir()})
+	f.must(err)
+	defer lake.Close()
+	table, err := lookup.Table(t.Context(), lake.Tree(), "")
+	f.must(err)
+	store := &countingStore{Store: table.Store, opens: map[string]int{}}
+	table.Store = store
+	s, err := findSpan(t.Context(), table, "")
+	f.must(err)
+	for c, err := range table.Commits(t.Context(), s.snapshots, []iceberg.Predicate{{Path: s.schema.Path(idField), Values: []any{int64(id)}}}) {
+		if f.must(err); c.AddedRows+c.RemovedRows > 0 {
+			changed = append(changed, c.Snapshot.ID)
+		}
+	}
+	return changed, store.opens
+}
+
+func TestOldVersionsOfARowAreNotReadForEachCommit(t *testing.T) {
+	const commits = 30
+	f := newFixture(t, 2)
+	first, _ := f.upsert(order(1, "eu", 0), order(2, "eu", 0))
+	for i := 1; i < commits; i++ {
+		f.upsert(order(1, "eu", i))
+	}
+	if changed, opens := f.walk(1); len(changed) != commits || opens[first.Path] >= commits {
+		t.Errorf("%d commits changed the row, and its first file was opened %d times", len(changed), opens[first.Path])
+	}
+}
+
 func TestRowHistoryOpensOnlyWhatCanHoldTheKey(t *testing.T) {
 	const commits, key = 40, 15
 	f := newFixture(t, 2)
@@ -115,27 +147,13 @@ func TestRowHistoryOpensOnlyWhatCanHoldTheKey(t *testing.T) {
 		}
 	}
 
-	lake, err := bergfs.Open(t.Context(), f.Dir, bergfs.Options{CacheDir: t.TempDir()})
-	f.must(err)
-	defer lake.Close()
-	table, err := lookup.Table(t.Context(), lake.Tree(), "")
-	f.must(err)
-	store := &countingStore{Store: table.Store, opens: map[string]int{}}
-	table.Store = store
-	s, err := findSpan(t.Context(), table, "")
-	f.must(err)
-	var changed []int64
-	for c, err := range table.Commits(t.Context(), s.snapshots, []iceberg.Predicate{{Path: s.schema.Path(idField), Values: []any{int64(key)}}}) {
-		if f.must(err); c.AddedRows+c.RemovedRows > 0 {
-			changed = append(changed, c.Snapshot.ID)
-		}
-	}
+	changed, opens := f.walk(key)
 	if !slices.Equal(changed, []int64{21, 2}) {
 		t.Errorf("commits %v changed the row", changed)
 	}
 
 	var opened []string
-	for path, n := range store.opens {
+	for path, n := range opens {
 		if filepath.Ext(path) == ".parquet" {
 			opened = append(opened, path)
 		} else if n > 1 {
