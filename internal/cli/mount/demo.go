@@ -87,7 +87,7 @@ func demo(cmd *cobra.Command, job mountJob) error {
 		"duckdb", "-c", "SELECT region, count(*), sum(amount) FROM "+duckdb.ParquetFiles(orders+"/current")+" GROUP BY region")
 	suggest(w, "Or print rows with nothing else installed", os.Args[0], "rows", orders, "--limit", "5")
 	suggest(w, "Filter by path; the directory holds only the matching rows", "ls", orders+"/"+demoFilter)
-	suggestHistory(w, orders)
+	suggestQuestions(w, orders)
 	fmt.Fprintln(w)
 	output.Linef(w, "To see the table's insides, open %s in a browser.", terminal.Quote(orders+"/explorer.html"))
 	suggest(w, "When you are done", os.Args[0], "unmount", shortPath(job.Dir))
@@ -110,17 +110,18 @@ func demoWithoutFUSE(cmd *cobra.Command, s command.Settings) error {
 		}
 		suggest(w, "Print rows; deletes are already applied", os.Args[0], "rows", s.Source, "db/orders", "--limit", "5")
 		suggest(w, "Filter by path", os.Args[0], "rows", s.Source, "db/orders/"+demoFilter)
-		suggestHistory(w, s.Source, "db.orders")
+		suggestQuestions(w, s.Source, "db.orders")
 		suggest(w, "Serve it to DuckDB, pandas and Polars, as an S3 bucket", os.Args[0], "serve", s.Source)
 		return nil
 	})
 }
 
-// suggestHistory takes the arguments that name the table of orders.
-func suggestHistory(w io.Writer, table ...string) {
+// suggestQuestions takes the arguments that name the table of orders.
+func suggestQuestions(w io.Writer, table ...string) {
 	ask := func(purpose, name string, args ...string) {
 		suggest(w, purpose, slices.Concat([]string{os.Args[0], name}, table, args)...)
 	}
+	ask("See what the table is", "info")
 	ask("Read the table's history", "log")
 	ask("See which rows have changed since the tag launch", "diff", "launch..main", "--key", "order_id")
 }
