@@ -34,16 +34,16 @@ def run(setup: Setup) -> None:
     files = list((table / "data").iterdir())
     measure.heading(f"The history of a row in {commits:,} commits", "Way", "Time", "CPU", "Data and delete files read")
     results = []
-    for name, ask in (("DuckDB over `changes/`", _glob), ("`bergfs log --where`", _log)):
+    for name, ask, runs in (("`bergfs log --where`", _log, setup.runs), ("DuckDB over `changes/`", _glob, 1)):
         for file in files:
             os.utime(file, (0, file.stat().st_mtime))  # The kernel then records the next read, even under relatime.
-        samples = [ask(table, key) for _ in range(setup.runs)]
+        samples = [ask(table, key) for _ in range(runs)]
         read = sum(file.stat().st_atime > 0 for file in files)
         seconds, cpu = median(s.seconds for s in samples), median(s.cpu for s in samples)
         counted = f"{read:,} of {len(files):,}" if read else "not recorded under noatime"
         measure.row(name, f"{seconds:.2f} s", f"{cpu:.2f} s", counted)
         results.append(Sample(samples[0].answer, seconds, cpu=cpu))
-    theirs, ours = results
+    ours, theirs = results
     measure.agree("the history of a row", ours.answer, theirs.answer)
     measure.row("Ratio", f"{ours.seconds / theirs.seconds:.3f}", f"{ours.cpu / theirs.cpu:.3f}", "")
 

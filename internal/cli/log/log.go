@@ -15,6 +15,7 @@ import (
 	"github.com/bergfs/bergfs/internal/cli/command"
 	"github.com/bergfs/bergfs/internal/cli/command/lookup"
 	"github.com/bergfs/bergfs/internal/cli/command/output"
+	"github.com/bergfs/bergfs/internal/cli/command/query"
 	"github.com/bergfs/bergfs/internal/cli/command/where"
 	"github.com/bergfs/bergfs/internal/report/history"
 )
@@ -23,7 +24,7 @@ type options struct {
 	asJSON, verbose bool
 	limit           command.RowLimit
 	since           time.Time
-	where           *where.Condition
+	narrow          *query.Flags
 	key             []string
 	noKey           bool
 }
@@ -40,7 +41,8 @@ show only that snapshot and its ancestors. A..B shows those of B that A lacks.
 With --where, show each commit up to REVISION (default: current) that changed
 matching rows, with its writer and its changes. Rows are paired into updates as
 in diff, or else by the columns that the condition tests with = or IN. An update
-is shown if the row matches before it or after it.
+is shown if the row matches before it or after it, and with --columns only if it
+changed one of those.
 
 ` + where.Help + "\n\n" + command.TableHelp,
 		Example: `  bergfs log ./warehouse db.orders
@@ -58,14 +60,14 @@ is shown if the row matches before it or after it.
 		o.since, err = lookup.ParseTime(typed, time.Now())
 		return err
 	})
-	o.where = where.AddFlag(cmd, "show the commits that changed rows which pass this `CONDITION`")
+	o.narrow = query.AddFlags(cmd, "follow")
 	f.StringSliceVarP(&o.key, "key", "k", nil, "with --where, pair rows into updates by these `COLS`, separated by commas")
 	f.BoolVar(&o.noKey, "no-key", false, "with --where, do not pair rows into updates")
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		switch {
-		case (f.Changed("key") || o.noKey) && o.where.IsEmpty():
-			return command.Usagef("--key and --no-key need --where")
+		case !f.Changed("where") && slices.ContainsFunc([]string{"columns", "key", "no-key"}, f.Changed):
+			return command.Usagef("--columns, --key and --no-key need --where")
 		case f.Changed("key") && o.noKey:
 			return command.Usagef("give --key or --no-key, not both")
 		case f.Changed("key") && len(o.key) == 0:
@@ -89,8 +91,8 @@ func (o options) run(cmd *cobra.Command, lake *bergfs.Lake, args []string) error
 		return err
 	}
 	output.Warnings(cmd, danglingRefs(t.Metadata))
-	commits := history.Of(t.Metadata)
-	if revision == "" && o.where.IsEmpty() {
+	commits, ofRows := history.Of(t.Metadata), cmd.Flags().Changed("where")
+	if revision == "" && !ofRows {
 		return o.showCommits(cmd, t, slices.DeleteFunc(commits, func(c *history.Commit) bool { return c.Time.Before(o.since) }))
 	}
 	s, err := findSpan(cmd.Context(), t, revision)
@@ -98,7 +100,7 @@ func (o options) run(cmd *cobra.Command, lake *bergfs.Lake, args []string) error
 		return err
 	}
 	s = s.since(o.since)
-	if commits = s.among(commits); o.where.IsEmpty() {
+	if commits = s.among(commits); !ofRows {
 		return o.showCommits(cmd, t, commits)
 	}
 	return o.showRows(cmd, lake.Cache(), t, s, commits)

@@ -18,56 +18,22 @@ import (
 	"github.com/bergfs/bergfs/internal/table"
 )
 
-// A rowHistory finds the commits of a span that changed the rows which pass a filter.
+// A rowHistory prints the commits of a span that changed the rows which pass a filter.
 type rowHistory struct {
 	span
-	table  lookup.LoadedTable
-	cache  *cache.Cache
-	filter []iceberg.Predicate
-	key    rowdiff.Key // from --key, or nil
-	noKey  bool
-	warn   func(string)
-}
+	table    lookup.LoadedTable
+	cache    *cache.Cache
+	query    table.Query
+	key      rowdiff.Key // from --key, or nil
+	noKey    bool
+	printer  rowPrinter
+	warnings output.WarningSet
 
-// A rowCommit is one entry of a row history.
-type rowCommit struct {
-	*history.Commit
-	schema *iceberg.Schema
-	key    rowdiff.Key // or nil
-
-	// oldest is set if the parent has expired. The changes then add
-	// the rows that the snapshot has, whichever commit wrote them.
-	oldest bool
-
-	// changes may be used more than once. It may yield other kinds too.
-	changes func(rowdiff.Kind) iter.Seq2[rowdiff.Change, error]
-}
-
-// of yields the changes of one kind.
-func (c rowCommit) of(kind rowdiff.Kind) iter.Seq2[rowdiff.Change, error] {
-	return func(yield func(rowdiff.Change, error) bool) {
-		for change, err := range c.changes(kind) {
-			if (err != nil || change.Kind == kind) && !yield(change, err) {
-				return
-			}
-		}
-	}
-}
-
-// has reports whether there is a change of one kind.
-func (c rowCommit) has(kind rowdiff.Kind) (bool, error) {
-	for _, err := range c.of(kind) {
-		return err == nil, err
-	}
-	return false, nil
-}
-
-// mayHideUpdates reports whether a better key could pair some of the changes.
-func (c rowCommit) mayHideUpdates() bool {
-	return c.Operation == "overwrite" && !c.oldest && slices.ContainsFunc([]rowdiff.Kind{rowdiff.Removed, rowdiff.Added}, func(kind rowdiff.Kind) bool {
-		found, _ := c.has(kind) // printing meets any error again
-		return found
-	})
+	// What the walk has seen:
+	compared      int64            // commits whose changes are known
+	printed       command.RowLimit // those of them that changed matching rows
+	sawUpdate     bool
+	mayHideUpdate bool // a commit that both wrote and deleted has rows which a guessed key left unpaired
 }
 
 // A rowPrinter prints a row history as it is found. It is not closed after a failure.
@@ -76,93 +42,93 @@ type rowPrinter interface {
 	close() error
 }
 
-// showRows prints the history of the rows that --where selects.
+// showRows prints the history of the rows that --where selects. Commits are those of the span.
 func (o options) showRows(cmd *cobra.Command, c *cache.Cache, t lookup.LoadedTable, s span, commits []*history.Commit) (err error) {
-	h := rowHistory{span: s, table: t, cache: c, noKey: o.noKey}
-	if h.filter, err = o.where.Predicates(t.Metadata, s.schema); err != nil {
+	stdout, stderr := cmd.OutOrStdout(), cmd.ErrOrStderr()
+	h := &rowHistory{span: s, table: t, cache: c, noKey: o.noKey, printer: &jsonPrinter{w: stdout}}
+	if !o.asJSON {
+		h.printer = &textPrinter{w: stdout, palette: output.Palette(output.WantsColour(stdout)), verbose: o.verbose, schema: s.schema}
+	}
+	if h.query, err = o.narrow.Bind(t.Metadata, s.schema); err != nil {
 		return err
 	}
 	if h.key, err = rowdiff.NamedKey(s.schema, o.key); err != nil {
 		return fmt.Errorf("--key: %w", err)
 	}
-	var warnings output.WarningSet
-	h.warn = warnings.Add
-	defer func() { output.Warnings(cmd, warnings.Sorted()) }()
-
-	stdout, stderr := cmd.OutOrStdout(), cmd.ErrOrStderr()
-	var printer rowPrinter = &textPrinter{w: stdout, palette: output.Palette(output.WantsColour(stdout)), verbose: o.verbose, schema: s.schema}
-	if o.asJSON {
-		printer = &jsonPrinter{w: stdout}
-	}
-	found, err := h.print(cmd, printer, commits, o.limit)
-	if err != nil {
+	defer func() { output.Warnings(cmd, h.warnings.Sorted()) }()
+	if err := h.walk(cmd, commits, o.limit); err != nil {
 		if !o.asJSON { // an array that is never closed says so by itself
 			command.Aligned.MarkIncomplete(stdout)
 		}
 		return lookup.WithPath(t.Path, err)
 	}
-	if found.commits == 0 && o.limit > 0 {
-		output.Notef(stderr, "no matching row was changed in %s", output.Count(found.compared, "commit"))
-		for _, doubt := range o.where.Doubts(s.schema) {
-			output.Notef(stderr, "%s", doubt)
-		}
+	if h.printed == 0 && o.limit > 0 {
+		output.Notef(stderr, "no matching row was changed in %s", output.Count(h.compared, "commit"))
+		o.narrow.ReportNoMatch(o.narrow.Doubts(s.schema))
 	}
-	if found.unpaired {
+	if h.mayHideUpdate && !h.sawUpdate {
 		output.Notef(stderr, "the table has no key, so a row that shows as removed or added may have been updated; name the key's columns with --key")
 	}
 	if slices.ContainsFunc(commits, func(c *history.Commit) bool { return c.Rollbacks != nil }) {
 		output.Notef(stderr, "main was rolled back, and the commits that this undid are not shown; `bergfs log` lists them, and takes one as REVISION")
 	}
-	return printer.close()
+	return h.printer.close()
 }
 
-// findings are what a walk has seen.
-type findings struct {
-	compared int64            // commits whose changes are known
-	commits  command.RowLimit // those that changed matching rows
-	unpaired bool             // for want of a key, an update may have been shown as something else
-}
-
-// print walks the span, whose commits are given, until it has printed limit of them.
-func (h rowHistory) print(cmd *cobra.Command, printer rowPrinter, commits []*history.Commit, limit command.RowLimit) (found findings, _ error) {
+// walk goes through the commits until it has printed limit of them.
+func (h *rowHistory) walk(cmd *cobra.Command, commits []*history.Commit, limit command.RowLimit) error {
 	if limit == 0 || len(commits) == 0 {
-		return found, nil
+		return nil
 	}
 	progress := output.NewProgress(cmd.ErrOrStderr(), int64(len(commits)), func(n int64) string { return output.Count(n, "commit") })
 	defer progress.Stop()
-	for c, err := range h.table.Commits(cmd.Context(), h.snapshots, h.filter) {
+	for c, err := range h.table.Commits(cmd.Context(), h.snapshots, h.query.Filter) {
 		if err != nil {
-			return found, err
-		}
-		key, guessed := h.keyOf(c.Schema)
-		entry := rowCommit{Commit: commits[0], schema: c.Schema, key: key, oldest: c.ParentExpired}
-		commits = commits[1:]
-		changed := c.AddedRows+c.RemovedRows > 0
-		if changed || c.ParentExpired {
-			err := h.withChanges(cmd.Context(), c, entry, func(entry rowCommit) error {
-				found.unpaired = found.unpaired || guessed && entry.mayHideUpdates()
-				return progress.Aside(func() error { return printer.print(entry) })
-			})
-			if err != nil {
-				return found, err
-			}
+			return err
 		}
 		if !c.ParentExpired {
-			found.compared++
+			h.compared++
 		}
-		if changed && !c.ParentExpired {
-			if found.commits++; found.commits == limit {
-				break
+		if c.AddedRows+c.RemovedRows > 0 || c.ParentExpired {
+			if err := h.show(cmd.Context(), c, commits[0], progress); err != nil || h.printed == limit {
+				return err
 			}
 		}
+		commits = commits[1:]
 		progress.Add(1)
 	}
-	return found, nil
+	return nil
+}
+
+// show prints one commit, unless it changed none of the columns that were asked for.
+func (h *rowHistory) show(ctx context.Context, c *table.Commit, about *history.Commit, progress *output.Progress) error {
+	for _, warning := range c.Warnings {
+		h.warnings.Add(warning)
+	}
+	columns := orderColumns(c.Schema, h.query.Columns)
+	key, guessed := h.keyOf(columns.schema)
+	entry := rowCommit{Commit: about, schema: c.Schema, columns: columns, key: key, oldest: c.ParentExpired}
+	return h.withChanges(ctx, c, entry, func(entry rowCommit) error {
+		if !entry.oldest {
+			unpaired, err := entry.has(rowdiff.Removed, rowdiff.Added)
+			if err != nil {
+				return err
+			}
+			updated, err := entry.has(rowdiff.Updated)
+			if err != nil || !unpaired && !updated {
+				return err
+			}
+			h.printed++
+			h.sawUpdate = h.sawUpdate || updated
+			h.mayHideUpdate = h.mayHideUpdate || guessed && unpaired && entry.Operation == "overwrite"
+		}
+		return progress.Aside(func() error { return h.printer.print(entry) })
+	})
 }
 
 // keyOf chooses a key as diff does, for a commit that may be older than its columns. Where diff
 // would have none, it guesses that the user asks for a row by its key, as in order_id = 7.
-func (h rowHistory) keyOf(s *iceberg.Schema) (_ rowdiff.Key, guessed bool) {
+func (h *rowHistory) keyOf(s *iceberg.Schema) (_ rowdiff.Key, guessed bool) {
 	switch {
 	case h.noKey:
 		return nil, false
@@ -177,28 +143,27 @@ func (h rowHistory) keyOf(s *iceberg.Schema) (_ rowdiff.Key, guessed bool) {
 	if h.table.FormatVersion >= iceberg.LineageVersion {
 		return rowdiff.RowIDKey(s), false
 	}
-	return rowdiff.FilterKey(s, h.filter), true
+	return rowdiff.FilterKey(s, h.query.Filter), true
 }
 
-// withChanges calls use with the entry and its changes, which last until then.
-func (h rowHistory) withChanges(ctx context.Context, c *table.Commit, entry rowCommit, use func(rowCommit) error) error {
-	for _, warning := range c.Warnings {
-		h.warn(warning)
-	}
-	opts := table.RowOptions{WithID: entry.key.IsRowID(), Warn: h.warn}
+// withChanges calls use with the entry and its changes, which last until it returns.
+func (h *rowHistory) withChanges(ctx context.Context, c *table.Commit, entry rowCommit, use func(rowCommit) error) error {
+	opts := table.RowOptions{WithID: entry.key.IsRowID(), Warn: h.warnings.Add}
+	removed := func(c *table.Commit) rowdiff.Rows { return entry.columns.apply(c.Removed(ctx, opts)) }
+	added := func(c *table.Commit) rowdiff.Rows { return entry.columns.apply(c.Added(ctx, opts)) }
 	if entry.key == nil {
 		entry.changes = func(kind rowdiff.Kind) iter.Seq2[rowdiff.Change, error] {
 			switch kind {
 			case rowdiff.Removed:
-				return rowdiff.Unpaired(kind, c.Removed(ctx, opts))
+				return rowdiff.Unpaired(kind, removed(c))
 			case rowdiff.Added:
-				return rowdiff.Unpaired(kind, c.Added(ctx, opts))
+				return rowdiff.Unpaired(kind, added(c))
 			}
 			return func(func(rowdiff.Change, error) bool) {}
 		}
 		return use(entry)
 	}
-	pairs, err := rowdiff.Pair(ctx, h.cache, entry.key, c.Removed(ctx, opts), c.Added(ctx, opts))
+	pairs, err := rowdiff.Pair(ctx, h.cache, entry.key, removed(c), added(c))
 	if err != nil {
 		return err
 	}
@@ -209,7 +174,7 @@ func (h rowHistory) withChanges(ctx context.Context, c *table.Commit, entry rowC
 	if err != nil {
 		return err
 	} else if wider != nil {
-		halves, err := rowdiff.Pair(ctx, h.cache, entry.key, wider.Removed(ctx, opts), wider.Added(ctx, opts))
+		halves, err := rowdiff.Pair(ctx, h.cache, entry.key, removed(wider), added(wider))
 		if err != nil {
 			return err
 		}
@@ -222,11 +187,11 @@ func (h rowHistory) withChanges(ctx context.Context, c *table.Commit, entry rowC
 
 // widen returns the commit under a filter that shows both rows of an update into or out of
 // the user's filter. It returns nil if the commit has no such update.
-func (h rowHistory) widen(ctx context.Context, c *table.Commit, key rowdiff.Key, pairs *rowdiff.Pairs) (*table.Commit, error) {
+func (h *rowHistory) widen(ctx context.Context, c *table.Commit, key rowdiff.Key, pairs *rowdiff.Pairs) (*table.Commit, error) {
 	if c.OnlyAppends() || c.ParentExpired {
 		return nil, nil
 	}
-	filter, ok, err := pairs.WiderFilter(ctx, c.Schema, key, h.filter)
+	filter, ok, err := pairs.WiderFilter(ctx, c.Schema, key, h.query.Filter)
 	if !ok {
 		return nil, err
 	}

@@ -79,7 +79,7 @@ func writeChanges(w io.Writer, c rowCommit) error {
 }
 
 func newChangeEntry(c rowCommit, change rowdiff.Change) changeEntry {
-	fields := c.schema.Fields
+	fields := c.columns.shown()
 	object := func(row []any) json.RawMessage {
 		if row == nil {
 			return nil

@@ -19,9 +19,6 @@ import (
 	"github.com/bergfs/bergfs/internal/report/views"
 )
 
-// changeKinds is the order in which a commit's changes are printed.
-var changeKinds = [...]rowdiff.Kind{rowdiff.Removed, rowdiff.Added, rowdiff.Updated}
-
 // A textPrinter prints a row history for people, with a paragraph for each commit.
 type textPrinter struct {
 	w       io.Writer
@@ -70,7 +67,7 @@ func (p *textPrinter) heading(c rowCommit) string {
 }
 
 func (p *textPrinter) printChanges(w io.Writer, c rowCommit) error {
-	printer := rowdiff.Printer{Fields: c.schema.Fields, Key: c.key, Palette: p.palette, Width: terminal.Width(p.w)}
+	printer := rowdiff.Printer{Fields: c.columns.shown(), Key: c.key, Palette: p.palette, Width: terminal.Width(p.w)}
 	for _, kind := range changeKinds {
 		found, err := c.has(kind)
 		switch {
@@ -89,7 +86,7 @@ func (p *textPrinter) printChanges(w io.Writer, c rowCommit) error {
 
 // printExisting prints the rows of the oldest snapshot, with a mark that claims no change.
 func printExisting(w io.Writer, c rowCommit, width int) error {
-	fields := c.schema.Fields
+	fields := c.columns.shown()
 	return command.PrintRows(rowfmt.StyledTable(w, fields, rowfmt.Style{Width: width, Mark: "= "}), func(yield func([]any, error) bool) {
 		for change, err := range c.of(rowdiff.Added) {
 			if !yield(change.After[:min(len(change.After), len(fields))], err) {
