@@ -8,6 +8,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strconv"
 	"strings"
 	"sync"
@@ -47,7 +48,7 @@ func (k Kind) Answer(write func(io.Writer) error) (stop func(), err error) {
 		}
 	}
 	var l net.Listener
-	// The path of the first directory may be too long for a socket.
+	// The first directory may be one that cannot hold a socket.
 	for _, dir := range Dirs() {
 		if l, err = k.listen(dir); err == nil {
 			break
@@ -88,14 +89,37 @@ func (k Kind) listen(dir string) (net.Listener, error) {
 		return nil, err
 	}
 	path := filepath.Join(dir, fmt.Sprint(k.prefix(), os.Getpid(), socketSuffix))
-	l, err := net.Listen("unix", path)
+	address, release := shortAddress(path)
+	defer release()
+	inner, err := net.ListenUnix("unix", &net.UnixAddr{Name: address})
 	if err != nil {
 		return nil, err
 	}
+	inner.SetUnlinkOnClose(false) // the address may name another file by then
+	l := listener{inner, path}
 	if err := os.Chmod(path, 0o600); err != nil {
 		return nil, errors.Join(err, l.Close())
 	}
 	return l, nil
+}
+
+// A listener removes its socket when it is closed.
+type listener struct {
+	net.Listener
+	path string
+}
+
+func (l listener) Close() error { return errors.Join(os.Remove(l.path), l.Listener.Close()) }
+
+// shortAddress returns a name for a socket that holds until release is called. On
+// Linux, a path that is too long for an address is reached through its open directory.
+func shortAddress(path string) (address string, release func()) {
+	if runtime.GOOS == "linux" && len(path) >= len(syscall.RawSockaddrUnix{}.Path) {
+		if dir, err := os.Open(filepath.Dir(path)); err == nil {
+			return fmt.Sprintf("/proc/self/fd/%d/%s", dir.Fd(), filepath.Base(path)), func() { dir.Close() }
+		}
+	}
+	return path, func() {}
 }
 
 // A Socket is where one process answers.
@@ -127,7 +151,9 @@ func (k Kind) Sockets() []Socket {
 // Ask calls read with the process's answer. If the process is gone, it removes
 // the socket, and the error is [os.ErrNotExist].
 func (s Socket) Ask(read func(io.Reader) error) error {
-	conn, err := net.DialTimeout("unix", s.path, socketTimeout)
+	address, release := shortAddress(s.path)
+	defer release()
+	conn, err := net.DialTimeout("unix", address, socketTimeout)
 	if errors.Is(err, syscall.ECONNREFUSED) {
 		_ = os.Remove(s.path) // or the next caller tries again
 		return os.ErrNotExist

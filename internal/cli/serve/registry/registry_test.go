@@ -18,12 +18,17 @@ func TestListsOnlyRunningServers(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	running, _ := filepath.Glob(filepath.Join(state.Dirs()[1], "*.sock"))
+	var running []string
+	for _, dir := range state.Dirs() { // only Linux can use the first
+		found, _ := filepath.Glob(filepath.Join(dir, "*.sock"))
+		running = append(running, found...)
+	}
 	if len(running) != 1 {
 		t.Fatalf("the sockets are %q", running)
 	}
 	killed := strings.TrimSuffix(running[0], ".sock") + "0.sock"
-	l, err := net.ListenUnix("unix", &net.UnixAddr{Name: killed})
+	t.Chdir(filepath.Dir(killed))
+	l, err := net.ListenUnix("unix", &net.UnixAddr{Name: filepath.Base(killed)})
 	if err != nil {
 		t.Fatal(err)
 	}
