@@ -80,6 +80,9 @@ func (v *Version) parent(s *iceberg.Snapshot) (parent *iceberg.Snapshot, ok bool
 // hadParent reports whether a snapshot kept or removed files that it did not add.
 // PyIceberg erases the id of a parent that expires, so only the summary tells.
 func hadParent(s *iceberg.Snapshot) bool {
+	if s.Seq == 1 { // whatever its summary leaves out
+		return false
+	}
 	count := func(key string) int64 {
 		n, _ := strconv.ParseInt(s.Summary[key], 10, 64) // a count of zero is left out
 		return n

@@ -94,8 +94,10 @@ func treeSpelling(v *table.Version, level, typed string, now time.Time) (string,
 		}
 		return c.Name, nil
 	case asOfLevel:
-		t, err := ParseTime(typed, now)
-		return names.Time(t), err
+		if _, err := table.ParseTime(typed); err != nil {
+			t, err := ParseTime(typed, now)
+			return names.Time(t), err
+		}
 	}
 	return typed, nil
 }
