@@ -176,3 +176,18 @@ func FuzzRange(f *testing.F) {
 		}
 	})
 }
+
+func TestRevisionsInKeys(t *testing.T) {
+	l := newLake(t)
+	tb, _ := l.create("t", "old")
+	tb.Commit(icebergtest.Add(l.write(tb, 10, "new")...))
+	for prefix, stem := range map[string]string{"db/t/snapshots/main~1/": "old", "DB/T/changes/main~1...main/added/": "new"} {
+		listed := must(l.client.ListObjectsV2(t.Context(), &s3.ListObjectsV2Input{Bucket: bucket, Prefix: &prefix}))(t).Contents
+		if len(listed) != 1 || !strings.HasPrefix(*listed[0].Key, prefix+stem) {
+			t.Fatalf("%s lists %d keys, want only that of %q", prefix, len(listed), stem)
+		}
+		if _, body, err := l.get(s3.GetObjectInput{Key: listed[0].Key}); err != nil || int64(len(body)) != *listed[0].Size {
+			t.Errorf("%s: %d bytes, %v", *listed[0].Key, len(body), err)
+		}
+	}
+}
