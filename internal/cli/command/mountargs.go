@@ -41,6 +41,9 @@ func (sf *SourceFlags) AcceptMountPaths(form ArgForm) *cobra.Command {
 			return err
 		}
 		if err := check(cmd, args); err != nil {
+			if sf.mounted != nil && len(args) > 2 && !fault.HasRemedy(err) {
+				err = fault.Wrap(err).WithRemedy("the path in the mount, or else the working directory, counts as two")
+			}
 			return Usage(err)
 		}
 		return run(cmd, args)

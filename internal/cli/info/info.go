@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/bergfs/bergfs/internal/base/fault"
 	"github.com/bergfs/bergfs/internal/base/secret"
 	"github.com/bergfs/bergfs/internal/cli/command"
 	"github.com/bergfs/bergfs/internal/cli/command/lookup"
@@ -96,6 +97,9 @@ func (o options) run(cmd *cobra.Command, tree *snapshotfs.Tree, args []string) e
 
 func (o options) scan(ctx context.Context, t lookup.LoadedTable, revision string) (*table.Scan, error) {
 	scan, err := lookup.Revision(ctx, t, revision)
+	if err != nil && strings.Contains(revision, table.RangeSeparator) {
+		return nil, fault.Errorf("%q is a range, where one revision is needed", revision).WithRemedy("give one of its ends, or compare them with `bergfs diff`")
+	}
 	for i := 0; err == nil && i < len(o.filters); i++ {
 		scan, err = scan.Where(o.filters[i])
 	}

@@ -35,7 +35,11 @@ func printTable(w io.Writer, r report) error {
 	add("Rows", rows(r.Contents))
 	add("Size", output.Bytes(r.Bytes))
 	add("Data", output.Count(r.Data.Count, "file")+", "+output.Bytes(r.Data.Bytes))
-	add("Deletes", cmp.Or(deletes(r.Contents), "none"))
+	if text := deletes(r.Contents); text != "" && len(r.Filters) > 0 {
+		add("Deletes", text+" (in the whole snapshot)")
+	} else {
+		add("Deletes", cmp.Or(text, "none"))
+	}
 	add("Partitioned", partitioning(r.Facts))
 	add("Sorted", cmp.Or(r.SortOrder, "no"))
 	add("Branches", refs(r.Branches))
