@@ -32,7 +32,10 @@ func (sf *SourceFlags) AcceptMountPaths(form ArgForm) *cobra.Command {
 	cmd := sf.cmd
 	check, run := cmd.Args, cmd.RunE
 	if flag := cmd.Flags().Lookup("where"); flag != nil {
-		sf.PathFilter = flag.Value.(*where.Condition).AddPathFilter
+		sf.PathFilter = func(filter string) {
+			flag.Value.(*where.Condition).AddPathFilter(filter)
+			flag.Changed = true
+		}
 	}
 	cmd.Args = cobra.ArbitraryArgs
 	sf.addCompletions(form)
