@@ -122,7 +122,7 @@ func (f *fixture) log(args ...string) (stdout, stderr string, err error) {
 	cmd.SilenceErrors, cmd.SilenceUsage = true, true
 	cmd.SetOut(&out)
 	cmd.SetErr(&notes)
-	cmd.SetArgs(append([]string{f.Dir, "--cache-dir", f.Path("cache")}, args...))
+	cmd.SetArgs(append([]string{f.Dir, "--cache-dir", f.t.TempDir()}, args...))
 	err = cmd.ExecuteContext(f.t.Context())
 	return out.String(), notes.String(), err
 }

@@ -106,7 +106,7 @@ func (h *rowHistory) show(ctx context.Context, c *table.Commit, about *history.C
 		h.warnings.Add(warning)
 	}
 	columns := orderColumns(c.Schema, h.query.Columns)
-	key, guessed := h.keyOf(columns.schema)
+	key, guessed := h.keyOf(about, columns.schema)
 	entry := rowCommit{Commit: about, schema: c.Schema, columns: columns, key: key, oldest: c.ParentExpired}
 	return h.withChanges(ctx, c, entry, func(entry rowCommit) error {
 		if !entry.oldest {
@@ -128,7 +128,7 @@ func (h *rowHistory) show(ctx context.Context, c *table.Commit, about *history.C
 
 // keyOf chooses a key as diff does, for a commit that may be older than its columns. Where diff
 // would have none, it guesses that the user asks for a row by its key, as in order_id = 7.
-func (h *rowHistory) keyOf(s *iceberg.Schema) (_ rowdiff.Key, guessed bool) {
+func (h *rowHistory) keyOf(c *history.Commit, s *iceberg.Schema) (_ rowdiff.Key, guessed bool) {
 	switch {
 	case h.noKey:
 		return nil, false
@@ -140,7 +140,8 @@ func (h *rowHistory) keyOf(s *iceberg.Schema) (_ rowdiff.Key, guessed bool) {
 			return key, false
 		}
 	}
-	if h.table.FormatVersion >= iceberg.LineageVersion {
+	// A writer that replaces rows by equality has not read them, and so gives them new ids.
+	if n := c.Counter("added-equality-deletes"); h.table.FormatVersion >= iceberg.LineageVersion && (n == nil || *n == 0) {
 		return rowdiff.RowIDKey(s), false
 	}
 	return rowdiff.FilterKey(s, h.query.Filter), true

@@ -165,3 +165,11 @@ func TestRowHistoryOpensOnlyWhatCanHoldTheKey(t *testing.T) {
 		t.Errorf("opened %q\nwant   %q", opened, want)
 	}
 }
+
+func TestAnUpsertWithANewRowIDIsAnUpdate(t *testing.T) {
+	f := &fixture{Table: &icebergtest.Table{Dir: "../../../testdata/lineage/table"}, t: t}
+	stdout, _, err := f.log("--where", "id = 1")
+	if err != nil || !strings.Contains(stdout, "~ id = 1\n    colour: \"red\" -> \"pink\"\n") {
+		t.Errorf("got %v\n%s", err, stdout)
+	}
+}
