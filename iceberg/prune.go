@@ -51,20 +51,24 @@ func (p *pruner) tasks(data []*Entry) []Task {
 		case slices.Contains(matches, MatchNone):
 			p.counts.ByBounds.add(e.SizeBytes)
 		default:
-			tasks = append(tasks, Task{Data: e, Filter: p.matching(matches, MatchSome), Claimed: p.matching(matches, MatchAll)})
+			tasks = append(tasks, Task{Data: e, Filter: p.matching(e, matches, MatchSome), Claimed: p.matching(e, matches, MatchAll)})
 		}
 	}
 	return tasks
 }
 
-// matching returns the predicates whose outcome is want.
-func (p *pruner) matching(matches []Match, want Match) (predicates []Predicate) {
-	if len(matches) > 0 && !slices.ContainsFunc(matches, func(m Match) bool { return m != want }) {
+// matching returns the predicates whose outcome for a file is want.
+func (p *pruner) matching(e *Entry, matches []Match, want Match) (predicates []Predicate) {
+	orNaN := slices.ContainsFunc(p.filter, func(p Predicate) bool { return p.OrNaN })
+	if len(matches) > 0 && !orNaN && !slices.ContainsFunc(matches, func(m Match) bool { return m != want }) {
 		return p.filter
 	}
 	for i, m := range matches {
 		if m == want {
-			predicates = append(predicates, p.filter[i])
+			// Only the manifest counts NaNs. While one may pass, no row group can be skipped.
+			predicate := p.filter[i]
+			predicate.OrNaN = predicate.OrNaN && !p.columns[i].trustedRange(e).NoNaNs
+			predicates = append(predicates, predicate)
 		}
 	}
 	return predicates

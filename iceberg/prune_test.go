@@ -3,6 +3,7 @@ package iceberg
 import (
 	"context"
 	"encoding/binary"
+	"maps"
 	"math"
 	"path"
 	"strings"
@@ -215,5 +216,24 @@ func TestPlanPair(t *testing.T) {
 		if got := describe(from) + ".." + describe(to); got != c.want || reads.Load() != c.dataManifests || from.Warnings != nil || to.Warnings != nil {
 			t.Errorf("%+v: got %q from %d data manifests, with warnings %q and %q", c, got, reads.Load(), from.Warnings, to.Warnings)
 		}
+	}
+}
+
+func TestOrNaNPrunesOnlyWhereNaNsAreCounted(t *testing.T) {
+	tb := it.New(t, t.TempDir(), 2, it.Col(1, "x", "double"))
+	file := func(name string, nans int64, upper float64) it.File {
+		f := data(name)
+		f.Stats = []it.Stats{{ID: 1, Values: 10, NaNs: nans, Lower: 1.0, Upper: upper}}
+		return f
+	}
+	tb.Commit(it.Add(file("below", 0, 2), file("across", 0, 9), file("uncounted", -1, 2), file("nan", 1, 2)))
+	table := load(tb)
+	above := Predicate{Path: table.Schemas[0].Path(1), Op: Gt, Values: []any{5.0}, OrNaN: true}
+	got := map[string]bool{}
+	for _, task := range must(Planner{Table: table, Filter: []Predicate{above}}.Plan(t.Context(), must(table.RefSnapshot("main")))).Tasks {
+		got[path.Base(task.Data.Path)] = task.Filter[0].OrNaN
+	}
+	if want := map[string]bool{"across": false, "uncounted": true, "nan": true}; !maps.Equal(got, want) {
+		t.Errorf("files, and whether NaN may pass: got %v, want %v", got, want)
 	}
 }
