@@ -25,7 +25,8 @@ import (
 	"github.com/bergfs/bergfs/internal/cli/command/output"
 	"github.com/bergfs/bergfs/internal/cli/command/query"
 	"github.com/bergfs/bergfs/internal/cli/command/where"
-	"github.com/bergfs/bergfs/internal/cli/diff/rowdiff"
+	"github.com/bergfs/bergfs/internal/cli/diff/rowprint"
+	"github.com/bergfs/bergfs/internal/report/rowdiff"
 )
 
 // sampleRows is how many changes of each kind the report shows by default.
@@ -192,7 +193,7 @@ func (o options) print(cmd *cobra.Command, r *report) error {
 	w := cmd.OutOrStdout()
 	if o.format != nil && !o.stat {
 		for _, change := range r.schemaChanges {
-			output.Notef(cmd.ErrOrStderr(), "schema: %s", rowdiff.DescribeSchemaChange(change))
+			output.Notef(cmd.ErrOrStderr(), "schema: %s", rowprint.DescribeSchemaChange(change))
 		}
 		return r.printChanges(o.format, w, o.limit)
 	}

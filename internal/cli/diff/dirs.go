@@ -15,7 +15,7 @@ import (
 	"github.com/bergfs/bergfs/cache"
 	"github.com/bergfs/bergfs/iceberg"
 	"github.com/bergfs/bergfs/internal/base/fault"
-	"github.com/bergfs/bergfs/internal/cli/diff/rowdiff"
+	"github.com/bergfs/bergfs/internal/report/rowdiff"
 	"github.com/bergfs/bergfs/internal/resolve"
 	"github.com/bergfs/bergfs/internal/store/local"
 	"github.com/bergfs/bergfs/internal/table"

@@ -14,7 +14,8 @@ import (
 	"github.com/bergfs/bergfs/internal/base/terminal"
 	"github.com/bergfs/bergfs/internal/cli/command"
 	"github.com/bergfs/bergfs/internal/cli/command/output"
-	"github.com/bergfs/bergfs/internal/cli/diff/rowdiff"
+	"github.com/bergfs/bergfs/internal/cli/diff/rowprint"
+	"github.com/bergfs/bergfs/internal/report/rowdiff"
 )
 
 var kindTitles = [...]string{rowdiff.Removed: "Removed", rowdiff.Added: "Added", rowdiff.Updated: "Updated"}
@@ -86,9 +87,9 @@ func (r *report) printText(out io.Writer, p output.Palette, limit command.RowLim
 		fmt.Fprintf(w, "\n%s\n", p.Paint(titleStyle, "Schema"))
 	}
 	for _, change := range r.schemaChanges {
-		fmt.Fprintln(w, rowdiff.MarkSchemaChange(p, change))
+		fmt.Fprintln(w, rowprint.MarkSchemaChange(p, change))
 	}
-	printer := rowdiff.Printer{Fields: r.fields, Key: r.key, Palette: p, Width: terminal.Width(out), HasColumnsFlag: true}
+	printer := rowprint.Printer{Fields: r.fields, Key: r.key, Palette: p, Width: terminal.Width(out), HasColumnsFlag: true}
 	for kind, n := range r.counts {
 		if n == 0 || limit == 0 {
 			continue
@@ -112,7 +113,7 @@ func (r *report) headline(p output.Palette) string {
 		return "No differences"
 	}
 	countOf := func(kind rowdiff.Kind) string {
-		return kind.Paint(p, humanize.Comma(r.counts[kind])+" "+kind.String())
+		return rowprint.Paint(p, kind, humanize.Comma(r.counts[kind])+" "+kind.String())
 	}
 	line := "Rows: " + countOf(rowdiff.Added) + ", " + countOf(rowdiff.Removed)
 	if r.key != nil {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/bergfs/bergfs/cache"
 	"github.com/bergfs/bergfs/iceberg"
-	"github.com/bergfs/bergfs/internal/cli/diff/rowdiff"
+	"github.com/bergfs/bergfs/internal/report/rowdiff"
 	"github.com/bergfs/bergfs/internal/report/views"
 	"github.com/bergfs/bergfs/internal/table"
 )

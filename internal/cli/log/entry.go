@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/bergfs/bergfs/iceberg"
-	"github.com/bergfs/bergfs/internal/cli/diff/rowdiff"
 	"github.com/bergfs/bergfs/internal/report/history"
+	"github.com/bergfs/bergfs/internal/report/rowdiff"
 )
 
 // changeKinds is the order in which a commit's changes are printed.

@@ -13,8 +13,8 @@ import (
 	"github.com/bergfs/bergfs/internal/cli/command"
 	"github.com/bergfs/bergfs/internal/cli/command/lookup"
 	"github.com/bergfs/bergfs/internal/cli/command/output"
-	"github.com/bergfs/bergfs/internal/cli/diff/rowdiff"
 	"github.com/bergfs/bergfs/internal/report/history"
+	"github.com/bergfs/bergfs/internal/report/rowdiff"
 	"github.com/bergfs/bergfs/internal/table"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"github.com/bergfs/bergfs/iceberg"
 	"github.com/bergfs/bergfs/internal/cli/command/output"
-	"github.com/bergfs/bergfs/internal/cli/diff/rowdiff"
+	"github.com/bergfs/bergfs/internal/report/rowdiff"
 )
 
 // A jsonPrinter prints a row history as an array of [logEntry], each with its "changes".

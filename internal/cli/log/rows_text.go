@@ -14,8 +14,9 @@ import (
 	"github.com/bergfs/bergfs/internal/cli/command"
 	"github.com/bergfs/bergfs/internal/cli/command/output"
 	"github.com/bergfs/bergfs/internal/cli/command/rowfmt"
-	"github.com/bergfs/bergfs/internal/cli/diff/rowdiff"
+	"github.com/bergfs/bergfs/internal/cli/diff/rowprint"
 	"github.com/bergfs/bergfs/internal/report/history"
+	"github.com/bergfs/bergfs/internal/report/rowdiff"
 	"github.com/bergfs/bergfs/internal/report/views"
 )
 
@@ -36,7 +37,7 @@ func (p *textPrinter) print(c rowCommit) error {
 	if changes := views.SchemaChanges(c.schema, p.schema); len(changes) > 0 {
 		p.startParagraph(w, p.palette.Paint("2", "After the commit below, the schema changed"))
 		for _, change := range changes {
-			fmt.Fprintln(w, rowdiff.MarkSchemaChange(p.palette, change))
+			fmt.Fprintln(w, rowprint.MarkSchemaChange(p.palette, change))
 		}
 	}
 	p.schema = c.schema
@@ -67,7 +68,7 @@ func (p *textPrinter) heading(c rowCommit) string {
 }
 
 func (p *textPrinter) printChanges(w io.Writer, c rowCommit) error {
-	printer := rowdiff.Printer{Fields: c.columns.shown(), Key: c.key, Palette: p.palette, Width: terminal.Width(p.w)}
+	printer := rowprint.Printer{Fields: c.columns.shown(), Key: c.key, Palette: p.palette, Width: terminal.Width(p.w)}
 	for _, kind := range changeKinds {
 		found, err := c.has(kind)
 		switch {

@@ -31,7 +31,7 @@ func (p *Pairs) WiderFilter(ctx context.Context, s *iceberg.Schema, key Key, fil
 		if err != nil {
 			return nil, false, err
 		}
-		if values := key.Of(c.row()); c.Kind != Updated && !slices.Contains(values, nil) {
+		if values := key.Of(c.Row()); c.Kind != Updated && !slices.Contains(values, nil) {
 			if keys = append(keys, values); len(keys) > maxListedKeys {
 				return wider, true, nil
 			}
@@ -63,7 +63,7 @@ func (c Column) listing(s *iceberg.Schema) (_ iceberg.Predicate, ok bool) {
 
 // Completed is like [Pairs.All], but where a change is half of an update in wider, it yields that update.
 func (p *Pairs) Completed(ctx context.Context, key Key, wider *Pairs) iter.Seq2[Change, error] {
-	keyOf := func(c Change) []byte { return appendList(nil, canonicalList(key.Of(c.row()))) }
+	keyOf := func(c Change) []byte { return appendList(nil, canonicalList(key.Of(c.Row()))) }
 	return func(yield func(Change, error) bool) {
 		next, stop := iter.Pull2(wider.All(ctx))
 		defer stop()
@@ -89,12 +89,4 @@ func (p *Pairs) Completed(ctx context.Context, key Key, wider *Pairs) iter.Seq2[
 			}
 		}
 	}
-}
-
-// row returns the row after the change, or else the one that it removed.
-func (c Change) row() []any {
-	if c.Kind == Removed {
-		return c.Before
-	}
-	return c.After
 }

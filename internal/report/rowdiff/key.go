@@ -18,6 +18,9 @@ type Column struct {
 	path []int // positions, from the row down
 }
 
+// ID returns the column's field id.
+func (c Column) ID() int { return c.id }
+
 // value is null if a struct around the column is.
 func (c Column) value(row []any) any {
 	var v any = row
@@ -87,7 +90,7 @@ func NamedKey(s *iceberg.Schema, names []string) (Key, error) {
 
 // IdentifierKey returns the schema's identifier fields, or nil if it has none
 // or names one that is not a column.
-func IdentifierKey(s *iceberg.Schema) Key { return keyOfIDs(s, s.IdentifierIDs) }
+func IdentifierKey(s *iceberg.Schema) Key { return KeyOfIDs(s, s.IdentifierIDs) }
 
 // In returns the same columns in another schema of the table, or nil if that lacks one.
 func (k Key) In(s *iceberg.Schema) Key {
@@ -95,7 +98,7 @@ func (k Key) In(s *iceberg.Schema) Key {
 	for i, c := range k {
 		ids[i] = c.id
 	}
-	return keyOfIDs(s, ids)
+	return KeyOfIDs(s, ids)
 }
 
 // FilterKey returns the columns that a filter tests with = or IN, or nil if s lacks one.
@@ -106,10 +109,11 @@ func FilterKey(s *iceberg.Schema, filter []iceberg.Predicate) Key {
 			ids = append(ids, id)
 		}
 	}
-	return keyOfIDs(s, ids)
+	return KeyOfIDs(s, ids)
 }
 
-func keyOfIDs(s *iceberg.Schema, ids []int) Key {
+// KeyOfIDs returns the columns with some field ids, or nil if s lacks one.
+func KeyOfIDs(s *iceberg.Schema, ids []int) Key {
 	columns := columnsOf(s.Fields, "", nil)
 	var key Key
 	for _, id := range ids {

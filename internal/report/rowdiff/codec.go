@@ -9,6 +9,7 @@ import (
 
 	"github.com/bergfs/bergfs/iceberg"
 	"github.com/bergfs/bergfs/internal/base/fault"
+	"github.com/bergfs/bergfs/internal/base/option"
 )
 
 // Values are encoded so that those of one type sort as their bytes do, and so
@@ -38,7 +39,7 @@ const (
 	maxDepth = 10_000
 )
 
-var errDamaged = fault.Errorf("a scratch file in the cache directory is damaged").WithRemedy("check its disk, or pass another --cache-dir")
+var errDamaged = fault.Errorf("a scratch file in the cache directory is damaged").WithRemedy("check its disk, or pass another %s", option.CacheDir)
 
 func appendValue(b []byte, value any) []byte {
 	switch v := value.(type) {

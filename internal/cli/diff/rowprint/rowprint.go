@@ -1,4 +1,5 @@
-package rowdiff
+// Package rowprint shows changes of rows and of columns in a terminal.
+package rowprint
 
 import (
 	"cmp"
@@ -12,28 +13,28 @@ import (
 	"github.com/bergfs/bergfs/internal/cli/command"
 	"github.com/bergfs/bergfs/internal/cli/command/output"
 	"github.com/bergfs/bergfs/internal/cli/command/rowfmt"
+	"github.com/bergfs/bergfs/internal/report/rowdiff"
 	"github.com/bergfs/bergfs/internal/report/views"
 )
 
-// kindStyles is how each Kind is shown. Styles are SGR parameters.
-var kindStyles = [...]struct{ word, mark, style string }{
-	Removed: {"removed", "- ", "31"},
-	Added:   {"added", "+ ", "32"},
-	Updated: {"updated", "~ ", "33"},
+// kindStyles is how each kind is shown. Styles are SGR parameters.
+var kindStyles = [...]struct{ mark, style string }{
+	rowdiff.Removed: {"- ", "31"},
+	rowdiff.Added:   {"+ ", "32"},
+	rowdiff.Updated: {"~ ", "33"},
 }
 
 const boldStyle = "1"
 
-// String returns "removed", "added" or "updated".
-func (k Kind) String() string { return kindStyles[k].word }
-
-// Paint gives text the colour of the kind.
-func (k Kind) Paint(p output.Palette, text string) string { return p.Paint(kindStyles[k].style, text) }
+// Paint gives text the colour of a kind.
+func Paint(p output.Palette, k rowdiff.Kind, text string) string {
+	return p.Paint(kindStyles[k].style, text)
+}
 
 // A Printer shows changes to people.
 type Printer struct {
 	Fields  []iceberg.Field
-	Key     Key
+	Key     rowdiff.Key
 	Palette output.Palette
 	Width   int // of the terminal to fit, or 0
 
@@ -42,24 +43,24 @@ type Printer struct {
 
 // Print shows changes that are all of one kind: whole rows as a table, and of
 // an update its key and the columns that it changed.
-func (p Printer) Print(w io.Writer, kind Kind, changes iter.Seq2[Change, error]) error {
-	if kind == Updated {
+func (p Printer) Print(w io.Writer, kind rowdiff.Kind, changes iter.Seq2[rowdiff.Change, error]) error {
+	if kind == rowdiff.Updated {
 		return p.printUpdates(w, changes)
 	}
 	table := rowfmt.StyledTable(w, p.Fields, rowfmt.Style{
 		Width: p.Width, HasColumnsFlag: p.HasColumnsFlag,
-		Mark: kindStyles[kind].mark, Paint: func(line string) string { return kind.Paint(p.Palette, line) },
+		Mark: kindStyles[kind].mark, Paint: func(line string) string { return Paint(p.Palette, kind, line) },
 	})
 	return command.PrintRows(table, func(yield func([]any, error) bool) {
 		for c, err := range changes {
-			if row := c.row(); !yield(row[:min(len(row), len(p.Fields))], err) {
+			if row := c.Row(); !yield(row[:min(len(row), len(p.Fields))], err) {
 				return
 			}
 		}
 	}, command.NoLimit)
 }
 
-func (p Printer) printUpdates(w io.Writer, updates iter.Seq2[Change, error]) error {
+func (p Printer) printUpdates(w io.Writer, updates iter.Seq2[rowdiff.Change, error]) error {
 	fit := rowfmt.Fitter{Width: p.Width}
 	for c, err := range updates {
 		if err != nil {
@@ -69,10 +70,10 @@ func (p Printer) printUpdates(w io.Writer, updates iter.Seq2[Change, error]) err
 		for i, v := range p.Key.Of(c.After) {
 			key = append(key, p.Key[i].Name+" = "+literal(p.Key[i].Type, v))
 		}
-		text := Updated.Paint(p.Palette, fit.Line(kindStyles[Updated].mark+strings.Join(key, ", "))) + "\n"
-		for _, e := range Edits(p.Fields, c.Before, c.After) {
+		text := Paint(p.Palette, rowdiff.Updated, fit.Line(kindStyles[rowdiff.Updated].mark+strings.Join(key, ", "))) + "\n"
+		for _, e := range rowdiff.Edits(p.Fields, c.Before, c.After) {
 			name, before, after := fit.Edit(e.Name, literal(e.Type, e.Before), literal(e.Type, e.After), len("    :  -> "))
-			text += fmt.Sprintf("    %s: %s -> %s\n", p.Palette.Paint(boldStyle, name), Removed.Paint(p.Palette, before), Added.Paint(p.Palette, after))
+			text += fmt.Sprintf("    %s: %s -> %s\n", p.Palette.Paint(boldStyle, name), Paint(p.Palette, rowdiff.Removed, before), Paint(p.Palette, rowdiff.Added, after))
 		}
 		if _, err := io.WriteString(w, text); err != nil {
 			return err
@@ -92,14 +93,14 @@ func literal(t iceberg.Type, v any) string {
 
 // MarkSchemaChange describes a change of a column, marked and painted as that of a row is.
 func MarkSchemaChange(p output.Palette, c views.SchemaChange) string {
-	kind := Updated
+	kind := rowdiff.Updated
 	switch c.Change {
 	case "added":
-		kind = Added
+		kind = rowdiff.Added
 	case "dropped":
-		kind = Removed
+		kind = rowdiff.Removed
 	}
-	return kind.Paint(p, kindStyles[kind].mark+DescribeSchemaChange(c))
+	return Paint(p, kind, kindStyles[kind].mark+DescribeSchemaChange(c))
 }
 
 // DescribeSchemaChange puts a change of a column in words.

@@ -33,11 +33,24 @@ const (
 	Updated
 )
 
+// String returns "removed", "added" or "updated".
+func (k Kind) String() string {
+	return [...]string{Removed: "removed", Added: "added", Updated: "updated"}[k]
+}
+
 // A Change is a row that was removed, added or updated. Before is nil for an
 // added row, and After for a removed one.
 type Change struct {
 	Kind          Kind
 	Before, After []any
+}
+
+// Row returns the row after the change, or else the one that it removed.
+func (c Change) Row() []any {
+	if c.Kind == Removed {
+		return c.Before
+	}
+	return c.After
 }
 
 func unpaired(kind Kind, row []any) Change {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/bergfs/bergfs/cache"
 	"github.com/bergfs/bergfs/internal/base/fault"
+	"github.com/bergfs/bergfs/internal/base/option"
 )
 
 const (
@@ -124,7 +125,7 @@ func (f *runFile) write(temp func() (*cache.Scratch, error), sorted records) (er
 		f.size += int64(n)
 	}
 	if err := w.Flush(); err != nil {
-		return fault.Errorf("sorting rows by key: %w", err).WithRemedy("make room, or pass another --cache-dir")
+		return fault.Errorf("sorting rows by key: %w", err).WithRemedy("make room, or pass another %s", option.CacheDir)
 	}
 	f.runs = append(f.runs, run{start, f.size - start})
 	return nil
