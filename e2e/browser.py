@@ -15,7 +15,7 @@ _FLAGS = [
     "--disable-gpu",
     "--remote-debugging-pipe",
     # The browser itself must not reach for the network either.
-    "--host-resolver-rules=MAP * ~NOTFOUND",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
     "--disable-quic",
     "--no-first-run",
     "--disable-background-networking",
@@ -61,9 +61,18 @@ class Browser:
     def settle(self) -> None:
         self.driver.execute_async_script(_SETTLED)
 
-    def open(self, page: Path, fragment: str = "") -> None:
+    def open(self, page: Path | str, fragment: str = "") -> None:
+        """Opens a file or a URL."""
         self.driver.get("about:blank")  # or another fragment of the same page would not load it anew
-        self.driver.get(f"{page.as_uri()}#{fragment}")
+        self.driver.get(f"{page if isinstance(page, str) else page.as_uri()}#{fragment}")
+        self.settle()
+
+    def reload(self) -> None:
+        self.driver.refresh()
+        self.settle()
+
+    def back(self) -> None:
+        self.driver.back()
         self.settle()
 
     def click(self, selector: str, text: str = "") -> None:

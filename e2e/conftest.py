@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import pytest
+from browser import Browser
 from harness import BINARY, READERS, bergfs, comparable, mounted
 from pyiceberg.catalog.sql import SqlCatalog
 
@@ -46,6 +47,13 @@ def home(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Iterator[Path]:
     yield tmp_path
     if (tmp_path / "lake").is_mount():
         bergfs("unmount", "--lazy", tmp_path / "lake")
+
+
+@pytest.fixture(scope="module")
+def chromium() -> Iterator[Browser]:
+    browser = Browser()
+    yield browser
+    browser.driver.quit()
 
 
 @pytest.fixture(params=READERS)

@@ -11,7 +11,6 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 import tablewriter
-from browser import Browser
 from harness import REPO, bergfs, eventually, mounted
 from pyiceberg.schema import Schema
 from pyiceberg.types import LongType, NestedField, StringType
@@ -23,13 +22,6 @@ WAREHOUSE = REPO / "testdata/warehouse"
 VIEWS = ["snapshot", "manifests", "files", "health", "schema", "table"]
 FIRST, LAUNCH, DELETE = "3326913797893184193", "7067375867486096047", "817560169941682816"
 UPSERT, MAIN = "5955780824053358860", "3168115077802113204"
-
-
-@pytest.fixture(scope="module")
-def chromium():
-    browser = Browser()
-    yield browser
-    browser.driver.quit()
 
 
 @pytest.fixture
@@ -90,7 +82,8 @@ def test_each_commit_matches_the_views(page, db, name):
             ("reused", now.keys() & before.keys()),
         ):
             rows = sum((now | before)[path] for path in paths)
-            assert [numbers(text)[0] for text in page.texts(f"#{tile} p")[:2]] == [len(paths), rows], (id, tile)
+            shown = [numbers(text)[0] for text in page.texts(f"#{tile} p:not(.amber)")]
+            assert shown == ([len(paths), rows] if paths else [0]), (id, tile)
         added_deletes = [numbers(text)[0] for text in page.texts("#added .amber")]
         assert sum(added_deletes) == (commit["counts"]["added_delete_files"] or 0)
 
@@ -180,7 +173,7 @@ def test_the_lines_to_copy_run(page, tmp_path):
         table = point / "db/orders"
         page.open(table / "explorer.html", f"snapshot={DELETE}")
         assert run_recipes(page, "#view") == (table / "snapshots" / DELETE, 61, 61)
-        assert Path(page.texts('[data-recipe="Path"]')[1]) == table / f"changes/{LAUNCH}..{DELETE}/added"
+        assert Path(page.texts('[data-recipe="Path"]')[1]) == table / f"changes/{LAUNCH}..{DELETE}/removed"
         page.click(".tabs a", "Files")
         for row in page.each(".row:not(.level6)", "e.id"):
             page.click(f"#{row} .badge")
@@ -203,15 +196,13 @@ def test_copy_takes_the_chosen_line(page, db):
 def test_keyboard_and_fragment(page, db):
     page.open(db / "orders/explorer.html")
     assert page.text("#selected") == MAIN
-    page.press("/", "2024-03-03", Keys.ENTER)
+    page.press("/", "2024-03-04", Keys.ENTER)
     assert page.text("#selected") == DELETE
     page.press(Keys.DOWN)
     assert page.text("#selected") == LAUNCH
     page.press("k", "k", "2")
     assert fragment(page) == {"snapshot": UPSERT, "view": "manifests"}
 
-    while page.evaluate("document.activeElement.id") != "tree":
-        page.press(Keys.TAB)
     page.press(Keys.END, Keys.RIGHT, Keys.RIGHT)
     chosen = page.text('.level5[aria-selected="true"]'), page.text("#inspector")
     assert fragment(page)["file"] == "0"
@@ -295,7 +286,7 @@ def test_a_commit_while_the_page_is_open(page, catalog, warehouse, mount):
     assert (page.text("#selected"), page.each(".commit", "e.dataset.id")[1:]) == (str(second), [str(second)])
     # PyIceberg has erased the parent's id, but the rows from before are still not this commit's.
     assert "The parent snapshot cannot be read" in page.text("#view")
-    assert "Read the rows that it changed" not in page.texts("#view h3")
+    assert page.texts("#rows-added, #rows-removed") == []
 
 
 def edited_orders(tmp_path, edit):
@@ -423,7 +414,8 @@ def test_a_bundle_shows_what_the_mount_does(page, db, tmp_path):
             page.click(f'.commit[data-id="{id}"]')
             for key in "123456":
                 page.press(key)
-                yield page.text("#main").replace(str(db), "lake/db").replace("After bergfs mount SOURCE lake.", "")
+                page.each(".recipes + .note", "e.remove()")
+                yield page.text("#main").replace(str(db / "orders"), "lake")
 
     in_mount = list(everything(db / "orders/explorer.html"))
     page.requests()

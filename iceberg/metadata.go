@@ -43,6 +43,8 @@ type Snapshot struct {
 	ManifestList string
 	Manifests    []string // format version 1's alternative to a manifest list
 
+	AssignsRowIDs bool // as every commit under format version 3 does
+
 	keyID string        // the key that encrypts the manifest list, if any
 	key   *encryptedKey // nil if keyID names none
 }

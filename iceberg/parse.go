@@ -62,15 +62,16 @@ type partitionFieldJSON struct {
 }
 
 type snapshotJSON struct {
-	ID           *int64   `json:"snapshot-id"`
-	ParentID     *int64   `json:"parent-snapshot-id"`
-	Seq          int64    `json:"sequence-number"`
-	Time         int64    `json:"timestamp-ms"`
-	Summary      textMap  `json:"summary"`
-	SchemaID     *int     `json:"schema-id"`
-	ManifestList string   `json:"manifest-list"`
-	Manifests    []string `json:"manifests"`
-	KeyID        string   `json:"key-id"`
+	ID           *int64          `json:"snapshot-id"`
+	ParentID     *int64          `json:"parent-snapshot-id"`
+	Seq          int64           `json:"sequence-number"`
+	Time         int64           `json:"timestamp-ms"`
+	Summary      textMap         `json:"summary"`
+	SchemaID     *int            `json:"schema-id"`
+	ManifestList string          `json:"manifest-list"`
+	Manifests    []string        `json:"manifests"`
+	KeyID        string          `json:"key-id"`
+	FirstRowID   json.RawMessage `json:"first-row-id"`
 }
 
 // textMap is a map of strings that also takes values written without quotes.
@@ -226,7 +227,8 @@ func (m *Metadata) setSnapshots(doc *metadataJSON) error {
 			ID: *raw.ID, ParentID: snapshotID(raw.ParentID), Seq: raw.Seq, Time: time.UnixMilli(raw.Time).UTC(),
 			Operation: raw.Summary["operation"], Summary: raw.Summary, SchemaID: raw.SchemaID,
 			ManifestList: raw.ManifestList, Manifests: raw.Manifests,
-			keyID: raw.KeyID,
+			AssignsRowIDs: raw.FirstRowID != nil && string(raw.FirstRowID) != "null",
+			keyID:         raw.KeyID,
 		}
 		delete(s.Summary, "operation")
 		m.Snapshots = append(m.Snapshots, s)

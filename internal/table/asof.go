@@ -96,8 +96,8 @@ func (v *Version) asOf(t time.Time, prefix string) (snapshotID int64, err error)
 	return 0, noEntry(cause.WithRemedy("list snapshots/ for those that there are"))
 }
 
-// sortLog returns a snapshot log by time. Writers' clocks differ, so it need
+// SortLog returns a snapshot log by time. Writers' clocks differ, so it need
 // not be recorded in that order.
-func sortLog(log []iceberg.LogEntry) []iceberg.LogEntry {
+func SortLog(log []iceberg.LogEntry) []iceberg.LogEntry {
 	return slices.SortedStableFunc(slices.Values(log), func(a, b iceberg.LogEntry) int { return a.Time.Compare(b.Time) })
 }

@@ -42,7 +42,7 @@ func (t *Table) newVersion(loaded *catalog.Table, previous *Version) *Version {
 		Table:     loaded,
 		Digest:    sync.OnceValue(func() digest.Digest { return digest.Of(loaded.JSON) }),
 		reader:    t.reader,
-		sortedLog: sync.OnceValue(func() []iceberg.LogEntry { return sortLog(loaded.SnapshotLog) }),
+		sortedLog: sync.OnceValue(func() []iceberg.LogEntry { return SortLog(loaded.SnapshotLog) }),
 	}
 	v.Refs = v.scanRefs()
 	if previous != nil && previous.UUID == loaded.UUID {

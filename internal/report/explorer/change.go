@@ -17,6 +17,7 @@ const (
 // A change is what a commit did to files. It is not taken from the snapshot's
 // summary, which writers leave out or get wrong.
 type change struct {
+	Effect       effect     `json:"effect"`
 	Added        tally      `json:"added"`
 	Removed      tally      `json:"removed"`
 	Reused       tally      `json:"reused"`
@@ -41,26 +42,38 @@ func keyOf(e *iceberg.Entry) fileKey {
 
 // compare works out v.change, and marks the files that the commit added.
 func (t *Table) compare(ctx context.Context, v *Survey, p *planned) error {
+	var added, removed []*iceberg.Entry
+	var err error
 	if shared, rest, ok := t.parentFiles(ctx, p); ok {
-		v.compareWithParent(p, shared, rest)
-		return nil
+		added, removed = v.compareWithParent(p, shared, rest)
+	} else {
+		v.parentFailed = t.parentOf(p.Snapshot) != nil
+		added = v.markAdded(p, func(e *iceberg.Entry) bool { return e.SnapshotID == p.ID })
+		removed, err = t.markedAsRemoved(ctx, p)
 	}
-	v.parentFailed = t.parentOf(p.Snapshot) != nil
-	v.markAdded(p, func(e *iceberg.Entry) bool { return e.SnapshotID == p.ID })
+	for _, e := range removed {
+		v.change.Removed.add(e)
+		v.change.RemovedFiles.add(maxChangedFiles, func() link { return linkTo(e, "", 0) })
+	}
+	v.change.Effect = v.countRecords(added, removed).effect(p.Operation)
+	return err
+}
+
+func (t *Table) markedAsRemoved(ctx context.Context, p *planned) (removed []*iceberg.Entry, _ error) {
 	for _, m := range p.list {
 		if m.AddedSnapshotID != p.ID || m.DeletedFiles == 0 {
 			continue
 		}
 		for e, err := range t.Entries(ctx, m.ManifestFile, iceberg.Columns{}) {
 			if err != nil {
-				return err
+				return nil, err
 			}
 			if e.Status == iceberg.Deleted && e.SnapshotID == p.ID {
-				v.change.remove(&e)
+				removed = append(removed, &e)
 			}
 		}
 	}
-	return ctx.Err() // which is no reason to remember that the parent cannot be read
+	return removed, ctx.Err() // which is no reason to remember that the parent cannot be read
 }
 
 // parentOf is nil if s has no parent, or that has expired.
@@ -101,14 +114,14 @@ func (t *Table) parentFiles(ctx context.Context, p *planned) (shared map[string]
 	return shared, rest, err == nil
 }
 
-func (v *Survey) compareWithParent(p *planned, shared map[string]bool, rest [][]iceberg.Entry) {
+func (v *Survey) compareWithParent(p *planned, shared map[string]bool, rest [][]iceberg.Entry) (added, removed []*iceberg.Entry) {
 	unmatched := map[fileKey]int{} // a file may be listed more than once
 	for _, entries := range rest {
 		for i := range entries {
 			unmatched[keyOf(&entries[i])]++
 		}
 	}
-	v.markAdded(p, func(e *iceberg.Entry) bool {
+	added = v.markAdded(p, func(e *iceberg.Entry) bool {
 		if shared[e.Manifest.Path] {
 			return false
 		}
@@ -119,14 +132,15 @@ func (v *Survey) compareWithParent(p *planned, shared map[string]bool, rest [][]
 		for i := range entries {
 			if key := keyOf(&entries[i]); unmatched[key] > 0 {
 				unmatched[key]--
-				v.change.remove(&entries[i])
+				removed = append(removed, &entries[i])
 			}
 		}
 	}
 	v.change.Compared = true
+	return added, removed
 }
 
-func (v *Survey) markAdded(p *planned, isAdded func(*iceberg.Entry) bool) {
+func (v *Survey) markAdded(p *planned, isAdded func(*iceberg.Entry) bool) (added []*iceberg.Entry) {
 	for _, m := range p.list {
 		ms, entries := v.manifests[m.Path], p.entries[m.Path]
 		for i := range entries {
@@ -138,14 +152,10 @@ func (v *Survey) markAdded(p *planned, isAdded func(*iceberg.Entry) bool) {
 			if ms.added == nil {
 				ms.added = make([]bool, len(entries))
 			}
-			ms.added[i] = true
+			ms.added[i], added = true, append(added, e)
 			v.change.Added.add(e)
 			v.change.AddedFiles.add(maxChangedFiles, func() link { return linkTo(e, ms.name, i) })
 		}
 	}
-}
-
-func (c *change) remove(e *iceberg.Entry) {
-	c.Removed.add(e)
-	c.RemovedFiles.add(maxChangedFiles, func() link { return linkTo(e, "", 0) })
+	return added
 }

@@ -24,8 +24,11 @@ var Page = sync.OnceValue(func() []byte {
 	// Should text from a table ever be taken for markup, it can neither run nor fetch.
 	policy := fmt.Sprintf("default-src 'none'; script-src 'self' file: %s; style-src %s; img-src data:; base-uri 'none'; form-action 'none'",
 		hashSource(script), hashSource(style))
-	return []byte(strings.NewReplacer("{{policy}}", policy, "{{style}}", style, "{{script}}", script).Replace(join("web/page.html")))
+	return []byte(strings.NewReplacer("{{version}}", pageVersion(), "{{policy}}", policy, "{{style}}", style, "{{script}}", script).Replace(join("web/page.html")))
 })
+
+// pageVersion changes with the page's sources. By it, a page from a browser's cache finds that bergfs was upgraded.
+var pageVersion = sync.OnceValue(func() string { return fmt.Sprintf("%.6x", sha256.Sum256([]byte(join("web/*")))) })
 
 // join concatenates embedded files, which cannot fail to be read.
 func join(pattern string) string {

@@ -16,7 +16,16 @@ function commitView({ commit, snapshot }) {
       h('.stack',
         card('Snapshot', snapshotFacts(commit, snapshot)),
         card('Read its rows', readRows(`snapshots/${commit.id}`)),
-        (parent || !hadParent) && card('Read the rows that it changed', readChanges(parent?.id ?? '0', commit.id)))),
+        (parent || !hadParent) && changedRowsCards(`changes/${parent ? idRevision(parent.id) : '0'}..${idRevision(commit.id)}`, change))),
+  ];
+}
+
+// changedRowsCards offers each side of the change that can have rows, or both if the manifests are not at hand.
+function changedRowsCards(directory, change) {
+  const { added, written, deleted, keys } = change?.effect ?? {};
+  return [
+    (!change || added || written) && card('Read the rows that it added', { id: 'rows-added' }, readRows(`${directory}/added`)),
+    (!change || deleted || keys) && card('Read the rows that it removed', { id: 'rows-removed' }, readRows(`${directory}/removed`)),
   ];
 }
 
@@ -24,11 +33,12 @@ function changeTiles(change) {
   const tiles = [['Added', 'green', change.added], ['Removed', 'red', change.removed], ['Reused', 'grey', change.reused]];
   const files = (tally) => tally.dataFiles + tally.deleteFiles;
   return h('section.card.change', { 'aria-label': 'What this commit did' },
+    effectHeadline(change.effect),
     h('.tiles', tiles.map(([title, tone, tally]) => h('.tile', { id: title.toLowerCase() },
       h('h3', h(`span.swatch.${tone}`), title),
-      h('p.big', plural(tally.dataFiles, 'data file')),
-      h('p.faint', `${plural(tally.rows, 'row')} · ${bytes(tally.dataBytes)}`),
-      tally.deleteFiles > 0 && h('p.amber', `${plural(tally.deleteFiles, 'delete file')} · ${plural(tally.deletes, 'delete')}`)))),
+      h('p.count', plural(tally.dataFiles, 'data file')),
+      tally.dataFiles > 0 && h('p.faint', `holding ${plural(tally.rows, 'row')} · ${bytes(tally.dataBytes)}`),
+      tally.deleteFiles > 0 && h('p.amber', `${plural(tally.deleteFiles, 'delete file')} · ${bytes(tally.deleteBytes)}`)))),
     shareBar(tiles.map(([title, tone, tally]) => ({ tone, size: files(tally), title: `${title}: ${plural(files(tally), 'file')}` }))));
 }
 
@@ -58,6 +68,6 @@ function tallyFacts(tally) {
     hasData && ['Data files', `${number(tally.dataFiles)} (${bytes(tally.dataBytes)})`],
     hasData && ['Rows in them', number(tally.rows)],
     tally.deleteFiles > 0 && ['Delete files', `${number(tally.deleteFiles)} (${bytes(tally.deleteBytes)})`],
-    tally.deleteFiles > 0 && ['Deletes in them', number(tally.deletes)],
+    tally.deleteFiles > 0 && ['Positions and keys in them', number(tally.deletes)],
   ];
 }

@@ -13,6 +13,7 @@ const views = () => new Map([
 let table; // the part of that name, with commits as an array and an index of them
 let timeline;
 let renderings = 0;
+let drawn = {}; // the view and the row of the tree that were last drawn
 
 const currentView = () => (views().has(route.view) ? route.view : 'snapshot');
 const selectedCommit = () => table && (table.byId.get(route.snapshot) ?? table.head ?? table.commits[0]);
@@ -23,6 +24,12 @@ async function start() {
   const part = await load('table');
   if (!part.data) {
     replace(byId('main'), trouble(part, 'the table')).setAttribute('aria-busy', false);
+    return;
+  }
+  // A browser may keep the page itself from before an upgrade of bergfs. A new address gets past that.
+  const query = `?${part.data.page}`;
+  if (part.data.page !== document.documentElement.dataset.version && location.search !== query) {
+    location.replace(query + location.hash);
     return;
   }
   table = indexTable(part.data);
@@ -80,11 +87,28 @@ async function render() {
   if (turn !== renderings) return;
 
   const lost = route.snapshot != null && !table.byId.has(route.snapshot);
-  keepingPlace(main, () => replace(main, heading(commit), tabs(), h('.view', { id: 'view' },
+  keepingPlace(main, () => replace(main, heading(commit), tabs(), h('.view', { id: 'view', tabindex: -1 },
     table.withheld && notice('info', 'This table is encrypted, so bounds, partition values and the names of its files are left out. ',
       code('bergfs explore --include-values'), ' writes them in the clear.'),
     lost && notice('warn', 'The table has no snapshot ', code(route.snapshot), '; it may have expired.'), body)));
+  followSelection(main);
   main.setAttribute('aria-busy', false);
+}
+
+// The keys scroll a view, or move in its tree.
+const focusView = () => (byId('tree') ?? byId('view')).focus({ preventScroll: true });
+
+// followSelection gives a new view the keys, and brings the details of a newly selected row into sight.
+function followSelection(main) {
+  const now = { view: currentView(), row: rowKey(route) };
+  if (now.view !== drawn.view) {
+    main.scrollTop = 0;
+    if (!document.activeElement.matches('input')) focusView();
+  }
+  const [tree, details] = [byId('tree'), byId('inspector')];
+  const isBelow = tree && details?.getBoundingClientRect().top >= tree.getBoundingClientRect().bottom;
+  if (isBelow && (route.node ?? route.manifest) && (now.row !== drawn.row || now.view !== drawn.view)) tree.scrollIntoView();
+  drawn = now;
 }
 
 // keepingPlace gives the focus and the tree's scroll position to the elements that succeed their owners.
@@ -97,10 +121,9 @@ function keepingPlace(main, redraw) {
     byId('tree').scrollTop = scrolled;
     revealTreeRow();
   }
-  if (hadFocus) {
-    const heir = [...main.querySelectorAll('[data-focus]')].find((e) => e.dataset.focus === key);
-    (heir ?? byId('tree') ?? main.querySelector('[aria-current]')).focus({ preventScroll: true });
-  }
+  const heir = [...main.querySelectorAll('[data-focus]')].find((e) => e.dataset.focus === key);
+  if (hadFocus && heir) heir.focus({ preventScroll: true });
+  else if (hadFocus) focusView();
 }
 
 function heading(commit) {
@@ -113,19 +136,28 @@ function heading(commit) {
 function tabs() {
   return h('nav.tabs', { 'aria-label': 'Views' }, [...views()].map(([name, view], i) => h('a', {
     href: fragment(tabRoute(name)), title: `Press ${i + 1}`, 'data-focus': `tab-${name}`, 'aria-current': name === currentView() ? 'page' : null,
-    // While another snapshot loads, the address above is still that of the one before.
-    onclick: ({ currentTarget }) => { currentTarget.href = fragment(tabRoute(name)); },
+    onclick: (event) => {
+      if (event.ctrlKey || event.metaKey || event.shiftKey) return; // for another tab or window
+      event.preventDefault();
+      chooseView(name);
+    },
   }, view.title)));
 }
 
 const tabRoute = (view) => ({ view, file: view === 'manifests' ? null : route.file });
 
+function chooseView(name) {
+  drawn = {}; // It gets the keys even if it is on show already.
+  go(tabRoute(name));
+}
+
 function shortcut(event) {
+  if (event.key === 'Escape' && timeline && !event.defaultPrevented) byId('timeline').focus();
   if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches('input')) return;
   const view = /^[1-9]$/.test(event.key) && [...views().keys()][event.key - 1];
-  if (view) go(tabRoute(view));
+  if (view) chooseView(view);
   else if (timeline && (event.key === 'j' || event.key === 'k')) timeline.step(event.key === 'j' ? 1 : -1);
-  else if (timeline && event.key === '/') byId('find').focus();
+  else if (timeline && event.key === '/') timeline.startSearch();
   else return;
   event.preventDefault();
 }

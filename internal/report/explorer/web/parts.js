@@ -2,10 +2,12 @@
 
 const PAGE_SIZE = 100; // files in a part
 const KEPT_PARTS = 300;
+const PATIENCE = 700; // milliseconds until the page says that it is waiting
 
 const bundled = byId('parts') && new Map(Object.entries(JSON.parse(byId('parts').textContent)));
 const parts = new Map(); // from a name to a promise, the least recently used first
 const delivered = new Map();
+const overdue = new Set();
 
 // Each script calls this.
 function bergfs(name, part) {
@@ -25,20 +27,36 @@ async function unbundle(name) {
   return bundled.has(name) ? JSON.parse(byId(`part-${bundled.get(name)}`).textContent) : { omitted: true };
 }
 
-function runScript(name) {
+async function runScript(name) {
   const src = `metadata/explorer/${name}.js`;
-  return new Promise((resolve) => {
-    const done = () => {
-      script.remove();
-      resolve(delivered.get(name) ?? {
-        error: `${src} could not be read. This page works only in a table's directory in a running mount, ` +
-          'with a browser that may read there. For a page that works anywhere, run: bergfs explore SOURCE TABLE -o FILE',
-      });
-      delivered.delete(name);
-    };
-    const script = h('script', { src, onload: done, onerror: done });
+  const isFile = location.protocol === 'file:';
+  // A static server gives every script one old date, so a browser would keep it for years. A new address gets past that.
+  const script = h('script', { src: isFile ? src : `${src}?${Math.random().toString(36).slice(2)}` });
+  await waitFor(new Promise((resolve) => {
+    script.onload = script.onerror = resolve;
     document.head.append(script);
-  });
+  }));
+  script.remove();
+  const cause = isFile
+    ? "This page works only in a table's directory in a running mount, with a browser that may read there."
+    : 'The server or its mount may have stopped. If bergfs serve was started again, open the new link that it printed.';
+  const part = delivered.get(name) ?? {
+    error: `${src} could not be read. ${cause} For a page that works anywhere, run: bergfs explore SOURCE TABLE -o FILE`,
+  };
+  delivered.delete(name);
+  return part;
+}
+
+// waitFor tells the user for as long as some part is slow to come.
+async function waitFor(arrival) {
+  const show = () => replace(byId('waiting'), overdue.size > 0 && 'Waiting for bergfs to read the table…');
+  const timer = setTimeout(() => {
+    overdue.add(arrival);
+    show();
+  }, PATIENCE);
+  await arrival;
+  clearTimeout(timer);
+  if (overdue.delete(arrival)) show();
 }
 
 // trouble explains why a part is missing or incomplete, or is false.

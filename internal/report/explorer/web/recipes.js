@@ -1,52 +1,26 @@
-// Paths in the mount, and lines to copy that read them.
-
-// In a mount the page lies in the table's directory. Anywhere else, the mount point has to be assumed.
-function tableDirectory() {
-  if (!bundled && location.protocol === 'file:') {
-    try {
-      return { path: decodeURIComponent(location.pathname).replace(/\/[^/]*$/, '') };
-    } catch {
-      // The path is not UTF-8.
-    }
-  }
-  return { path: table.path === '.' ? 'lake' : `lake/${table.path}`, assumed: true };
-}
-
-const mountPath = (relative) => `${tableDirectory().path}/${relative}`;
-
-// JSON's escapes are Python's too, and so are the ones for what cannot be seen.
-const pythonString = (text) => visible(JSON.stringify(text));
-
-function sqlString(text) {
-  const quoted = `'${text.replaceAll("'", "''")}'`;
-  return quoted.replace(UNSEEN, (c) => `' || chr(${c.charCodeAt(0)}) || '`);
-}
-
-// DuckDB takes every path for a pattern, and a backslash in one for a separator.
-const sqlPath = (path, pattern = '') => sqlString(path.replace(/[[*?]/g, '[$&]').replaceAll('\\', '?') + pattern);
+// Lines to copy that read a path of the table's directory.
 
 function readRows(relative) {
-  const path = mountPath(relative);
-  const pattern = relative.endsWith('.parquet') && relative.startsWith('snapshots/') ? '' : '/*.parquet';
-  return recipes(path, `SELECT * FROM read_parquet(${sqlPath(path, pattern)});`, `pd.read_parquet(${pythonString(path)})`);
-}
-
-function readChanges(from, to) {
-  return [readRows(`changes/${from}..${to}/added`), note('The rows that it removed are beside them, in ', code('removed'), '.')];
+  const { path, parquetFiles, options = '' } = currentPlace();
+  const at = path(relative);
+  if (!/^snapshots\/-?\d+\/[^/]+\.parquet$/.test(relative)) return recipes(at, ...parquetFiles(at));
+  return recipes(at, `SELECT * FROM read_parquet(${sqlPath(at)});`, `pd.read_parquet(${pythonString(at)}${options})`);
 }
 
 // readView reads a JSON array, or only its elements about one file. Ids stay strings, as in the view.
 function readView(relative, filePath) {
-  const path = mountPath(relative);
+  const { path, options = '' } = currentPlace();
+  const at = path(relative);
   const only = filePath !== undefined;
-  return recipes(path,
-    `SELECT * FROM read_json(${sqlPath(path)})${only ? ` WHERE path = ${sqlString(filePath)}` : ''};`,
-    `pd.read_json(${pythonString(path)}, dtype=False)${only ? `.loc[lambda f: f.path == ${pythonString(filePath)}]` : ''}`);
+  return recipes(at,
+    `SELECT * FROM read_json(${sqlPath(at)})${only ? ` WHERE path = ${sqlString(filePath)}` : ''};`,
+    `pd.read_json(${pythonString(at)}, dtype=False${options})${only ? `.loc[lambda f: f.path == ${pythonString(filePath)}]` : ''}`);
 }
 
 function readDocument(relative) {
-  const path = mountPath(relative);
-  return recipes(path, `SELECT * FROM read_json(${sqlPath(path)});`, `pd.read_json(${pythonString(path)}, typ="series", dtype=False)`);
+  const { path, options = '' } = currentPlace();
+  const at = path(relative);
+  return recipes(at, `SELECT * FROM read_json(${sqlPath(at)});`, `pd.read_json(${pythonString(at)}, typ="series", dtype=False${options})`);
 }
 
 let preferredRecipe = 'DuckDB';
@@ -66,10 +40,11 @@ function recipes(path, duckdb, pandas) {
     }
   }
   choose(preferredRecipe);
+  const first = currentPlace().note;
   return [
     h('.recipes', h('.line', lines.map((l) => l.choice), h('button.copy', { type: 'button', onclick: (event) => copy(chosen, event.target) }, 'Copy')),
       lines.map((l) => l.text)),
-    tableDirectory().assumed && note('After ', code('bergfs mount SOURCE lake'), '.'),
+    first && note(first),
   ];
 }
 

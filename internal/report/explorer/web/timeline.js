@@ -9,6 +9,7 @@ function makeTimeline(root) {
   const margin = LANE_WIDTH * (lanes + 1) + 4;
   const canvas = h('.canvas', { style: { height: `${commits.length * ROW_HEIGHT}px` } });
   const box = h('.commits', { id: 'timeline', role: 'listbox', tabindex: 0, 'aria-label': 'Snapshots, newest first', onscroll: draw, onkeydown }, canvas);
+  const finder = makeFinder();
   let selected;
 
   function draw() {
@@ -20,6 +21,7 @@ function makeTimeline(root) {
   function select(commit) {
     if (commit === selected) return;
     selected = commit;
+    finder.follow(commit);
     const top = commit.row * ROW_HEIGHT;
     const distance = Math.max(box.scrollTop - top, top + ROW_HEIGHT - box.scrollTop - box.clientHeight);
     if (distance > ROW_HEIGHT) box.scrollTop = top - (box.clientHeight - ROW_HEIGHT) / 2;
@@ -43,27 +45,24 @@ function makeTimeline(root) {
 
   root.hidden = false;
   root.style.setProperty('--more-lanes', `${LANE_WIDTH * Math.max(0, lanes - 2)}px`);
-  replace(root, finder(), refButtons(), box, cutNote({ items: commits, count: table.commitCount }, 'snapshot', 'newest'),
+  replace(root, finder.element, refButtons(), box, cutNote({ items: commits, count: table.commitCount }, 'snapshot', 'newest'),
     lanes > OWN_LANES && note('Branches that share the last lane are drawn only when chosen.'),
-    h('p.keys', h('kbd', 'j'), h('kbd', 'k'), ' snapshots ', h('kbd', '1'), '–', h('kbd', '6'), ' views ', h('kbd', '/'), ' find'));
+    h('p.keys', h('kbd', 'j'), h('kbd', 'k'), ' snapshots ', h('kbd', '1'), '–', h('kbd', views().size), ' views ', h('kbd', '/'), ' find'));
   new ResizeObserver(draw).observe(box);
-  return { select, step: (rows) => moveTo(selected.row + rows) };
+  return { select, startSearch: finder.start, step: (rows) => moveTo(selected.row + rows) };
 }
 
 const travel = (id) => go({ snapshot: id, ...NO_NODE });
 
 function commitRow(commit, isSelected, margin) {
-  const { addedRows, removedRows, addedDeletes } = commit;
   return h('.commit', {
     id: `commit-${commit.row}`, role: 'option', 'aria-selected': isSelected, 'aria-posinset': commit.row + 1, 'aria-setsize': table.commits.length,
-    'data-id': commit.id, title: [commit.id, ...commit.notes ?? []].join('\n'), onclick: () => travel(commit.id),
+    'data-id': commit.id, title: [commit.id, effectSentence(commit.effect), ...commit.notes ?? []].filter(Boolean).join('\n'), onclick: () => travel(commit.id),
     style: { top: `${commit.row * ROW_HEIGHT}px`, height: `${ROW_HEIGHT}px`, paddingLeft: `${margin}px` },
   },
   h('.line', h('strong.clip', operationName(commit)), commit.refs.slice(0, 2).map(refBadge),
     commit.refs.length > 2 && h('span.faint', `+${commit.refs.length - 2}`), commit.notes && h('i.faint.clip', commit.notes[0]),
-    h('span.amount',
-      addedRows > 0 && h('span.green', ` +${brief(addedRows)}`), removedRows > 0 && h('span.red', ` −${brief(removedRows)}`),
-      addedDeletes > 0 && h('span.amber', ` ${brief(addedDeletes)} del`))),
+    h('span.amount', briefEffect(commit.effect))),
   h('.line.small.faint', h('time', moment(commit.time)), h('code.amount', commit.id.length > 9 ? `${commit.id.slice(0, 8)}…` : commit.id)));
 }
 
@@ -72,29 +71,4 @@ function refButtons() {
   return h('.refs',
     refs.slice(0, MAX_REF_BUTTONS).map((ref) => h('button.plain', { type: 'button', onclick: () => travel(ref.snapshot) }, refBadge(ref))),
     refs.length > MAX_REF_BUTTONS && h('button.plain.faint', { type: 'button', onclick: () => go({ view: 'table' }) }, `${number(refs.length - MAX_REF_BUTTONS)} more`));
-}
-
-function finder() {
-  const problem = h('p.note.red', { role: 'status' });
-  const onkeydown = (event) => {
-    if (event.key === 'Escape') byId('timeline').focus();
-    const text = event.target.value.trim();
-    if (event.key !== 'Enter' || !text) return;
-    const commit = findCommit(text);
-    replace(problem, !commit && 'No branch, tag, snapshot id or time matches.');
-    if (!commit) return;
-    travel(commit.id);
-    byId('timeline').focus();
-  };
-  const label = 'Go to a branch, tag, id or date';
-  return h('.finder', h('input', { id: 'find', type: 'search', placeholder: label, 'aria-label': label, autocomplete: 'off', onkeydown }), problem);
-}
-
-// findCommit takes the start of a time, such as 2024-03, for the last commit up to its end.
-function findCommit(text) {
-  const ofRef = (matches) => table.byId.get(table.refs.find((ref) => matches(ref.name))?.snapshot);
-  const time = /^\d{4}-\d\d/.test(text) && text.toUpperCase().replace('T', ' ').replace(/Z$/, '');
-  return ofRef((name) => name === text) ?? table.commits.find((commit) => commit.id.startsWith(text)) ??
-    table.commits.find((commit) => time && moment(commit.time).slice(0, time.length) <= time) ??
-    ofRef((name) => name.toLowerCase().includes(text.toLowerCase()));
 }
