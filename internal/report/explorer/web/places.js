@@ -1,7 +1,8 @@
 // Where the page is, and so how a program can reach the table's files.
 //
-// A place has path(relative), and parquetFiles(path), which returns a DuckDB line and a pandas line that read
-// a directory. It may have options, which pandas needs for every read, and a note on what has to come first.
+// A place has path(relative); sqlFile(path), which names one file to DuckDB; and parquetFiles(path), which returns
+// a DuckDB line and a pandas line that read a directory. It may have options, which pandas needs for every read,
+// and a note on what has to come first.
 
 function currentPlace() {
   if (bundled) return futureMount();
@@ -24,6 +25,7 @@ const shellWord = (text) => `'${text.replaceAll("'", "'\\''")}'`;
 
 const mountAt = (directory) => ({
   path: (relative) => `${directory}/${relative}`,
+  sqlFile: sqlPath,
   parquetFiles: (path) => [`SELECT * FROM read_parquet(${sqlPath(path, '/*.parquet')});`, `pd.read_parquet(${pythonString(path)})`],
 });
 
@@ -41,6 +43,7 @@ function bucket() {
   const options = ', storage_options=lake';
   return {
     path: (relative) => `s3://lake/${table.path === '.' ? '' : `${table.path}/`}${relative}`,
+    sqlFile: sqlPath,
     parquetFiles: (path) => [`SELECT * FROM read_parquet(${sqlPath(path, '/*.parquet')});`, `pd.read_parquet(${pythonString(`${path}/`)}${options})`],
     options,
     note: ['First paste the lines that ', code('bergfs serve'), ' printed for your client. They hold the keys.'],
@@ -52,6 +55,7 @@ function webServer() {
   const directory = location.origin + location.pathname.replace(/[^/]*$/, '').replace(/[[\]*]/g, (c) => `%${c.charCodeAt(0).toString(16)}`);
   return {
     path: (relative) => directory + relative.split('/').map(encodeURIComponent).join('/'),
+    sqlFile: sqlString,
     parquetFiles: (path) => [
       `SET VARIABLE files = (SELECT list(DISTINCT ${sqlString(`${path}/`)} || name) FROM read_text(${sqlString(`${path}/`)}), ` +
         `unnest(regexp_extract_all(content, '([^"/]+[.]parquet)"', 1)) t(name));\nSELECT * FROM read_parquet(getvariable('files'));`,

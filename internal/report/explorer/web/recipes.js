@@ -1,26 +1,26 @@
 // Lines to copy that read a path of the table's directory.
 
 function readRows(relative) {
-  const { path, parquetFiles, options = '' } = currentPlace();
+  const { path, sqlFile, parquetFiles, options = '' } = currentPlace();
   const at = path(relative);
   if (!/^snapshots\/-?\d+\/[^/]+\.parquet$/.test(relative)) return recipes(at, ...parquetFiles(at));
-  return recipes(at, `SELECT * FROM read_parquet(${sqlPath(at)});`, `pd.read_parquet(${pythonString(at)}${options})`);
+  return recipes(at, `SELECT * FROM read_parquet(${sqlFile(at)});`, `pd.read_parquet(${pythonString(at)}${options})`);
 }
 
 // readView reads a JSON array, or only its elements about one file. Ids stay strings, as in the view.
 function readView(relative, filePath) {
-  const { path, options = '' } = currentPlace();
+  const { path, sqlFile, options = '' } = currentPlace();
   const at = path(relative);
   const only = filePath !== undefined;
   return recipes(at,
-    `SELECT * FROM read_json(${sqlPath(at)})${only ? ` WHERE path = ${sqlString(filePath)}` : ''};`,
+    `SELECT * FROM read_json(${sqlFile(at)})${only ? ` WHERE path = ${sqlString(filePath)}` : ''};`,
     `pd.read_json(${pythonString(at)}, dtype=False${options})${only ? `.loc[lambda f: f.path == ${pythonString(filePath)}]` : ''}`);
 }
 
 function readDocument(relative) {
-  const { path, options = '' } = currentPlace();
+  const { path, sqlFile, options = '' } = currentPlace();
   const at = path(relative);
-  return recipes(at, `SELECT * FROM read_json(${sqlPath(at)});`, `pd.read_json(${pythonString(at)}, typ="series", dtype=False${options})`);
+  return recipes(at, `SELECT * FROM read_json(${sqlFile(at)});`, `pd.read_json(${pythonString(at)}, typ="series", dtype=False${options})`);
 }
 
 let preferredRecipe = 'DuckDB';
