@@ -7,7 +7,7 @@ from pathlib import Path
 
 from harness import REPO, TIMEOUT
 
-PAGES = {path.name: path for path in sorted([*REPO.glob("*.md"), *REPO.glob("docs/*.md")])}
+PAGES = {path.name: path for path in sorted([*REPO.glob("*.md"), *REPO.glob("docs/**/*.md")])}
 
 FENCED = re.compile(r"^ *(?P<fence>```+|~~~+)(?P<language>.*)\n(?P<text>(?s:.*?))^ *(?P=fence)$", re.MULTILINE)
 
@@ -15,7 +15,7 @@ FENCED = re.compile(r"^ *(?P<fence>```+|~~~+)(?P<language>.*)\n(?P<text>(?s:.*?)
 @dataclasses.dataclass(frozen=True)
 class Block:
     page: str
-    heading: str  # of the first or second level
+    heading: str  # the last before it, of any level
     language: str
     text: str
 
@@ -23,7 +23,7 @@ class Block:
 def blocks(page: str) -> list[Block]:
     text, found = PAGES[page].read_text(), []
     for block in FENCED.finditer(text):
-        headings = re.findall(r"^##? (.*)", FENCED.sub("", text[: block.start()]), re.MULTILINE)
+        headings = re.findall(r"^#+ (.*)", FENCED.sub("", text[: block.start()]), re.MULTILINE)
         found.append(Block(page, headings[-1], block["language"], block["text"]))
     return found
 
@@ -37,7 +37,7 @@ def example(
     replacements: dict[str, str] | None = None,
     word: str = "",
     *,
-    page: str = "connecting.md",
+    page: str = "connections.md",
     language: str = "sh",
 ) -> str:
     """Returns the one example under a heading that has the word in it."""

@@ -1,4 +1,4 @@
-"""The examples of docs/clusters.md, with a mount for the driver and for each worker, while PyIceberg commits."""
+"""The guide's examples for clusters, with a mount for the driver and for each worker, while PyIceberg commits."""
 
 import collections
 import concurrent.futures
@@ -34,7 +34,7 @@ SCHEMA = Schema(
 )
 FILES, ROWS, GROUPS = 8, 12_000, 3  # at first, with the rows and the row groups of each
 
-example = functools.partial(manual.example, page="clusters.md")
+example = functools.partial(manual.example, page="guide.md")
 
 
 class Orders:
@@ -200,7 +200,7 @@ def test_two_workers_read_one_snapshot_during_commits(make_engine, orders, proxy
     engine = make_engine(home, port)
     here, head_address = {"/mnt/lake": str(lake)}, {engine.address: f"127.0.0.1:{port}"}
     # With so long a refresh, a worker can learn of the driver's snapshot only by being asked for it.
-    mount = f"{example('Mount on every machine', here).strip()} {orders.relocate} --refresh 1h\n"
+    mount = f"{example('Read on a cluster', here).strip()} {orders.relocate} --refresh 1h\n"
     work = f"{example(engine.heading, head_address).strip()} {engine.worker_flags}"
     query = example("Pin a snapshot", here, language="python") + example(
         engine.heading, head_address, language="python"

@@ -1,8 +1,8 @@
-"""The manual's examples work as they are written, its links lead somewhere, and it has every flag.
+"""The manual's examples work as they are written, and its links lead somewhere.
 
 A page's console and pycon blocks run in order, in a directory that has the sample warehouse where a clone has it, and
-must print what the page shows. Each sh block of cli.md must succeed. Every other block is a recipe, or is in
-RUN_BY or in NOT_RUN.
+must print what the page shows. The examples in commands.md that read the sample must succeed. Every other block is a
+recipe, or is in RUN_BY or in NOT_RUN.
 """
 
 import doctest
@@ -10,72 +10,81 @@ import gzip
 import os
 import re
 import shutil
+import subprocess
 from pathlib import Path
 
 import pyarrow as pa
 import pytest
 import s3_server
 from harness import BINARY, REPO, bergfs, rows_in, scan
-from manual import PAGES, blocks, example, prose, run
+from manual import FENCED, PAGES, blocks, example, prose, run
 from pyiceberg.catalog.sql import SqlCatalog
 from servers import free_port
 
 # A block is given by its page, its heading and a word that no other block there has.
 RUN_BY = {
-    ("README.md", "Install and try", "make demo"): "test_docs.py",
-    ("clusters.md", "Mount on every machine", "bergfs mount"): "test_cluster.py",
-    ("clusters.md", "Pin a snapshot", "log.json"): "test_cluster.py",
-    ("clusters.md", "Spark", "spark-class"): "test_cluster.py",
-    ("clusters.md", "Spark", "SparkSession"): "test_cluster.py",
-    ("clusters.md", "Dask", "dask worker"): "test_cluster.py",
-    ("clusters.md", "Dask", "Client"): "test_cluster.py",
-    ("connecting.md", "Connecting", "prod"): "test_docs.py",
-    ("connecting.md", "Configuration", "catalog:"): "test_docs.py",
-    ("connecting.md", "Confinement", "--confine"): "test_docs.py",
-    ("connecting.md", "REST catalogs", "http:"): "test_rest.py",
-    ("connecting.md", "SQL catalogs", "postgresql:"): "test_catalogs.py",
-    ("connecting.md", "SQL catalogs", "mysql:"): "test_catalogs.py",
-    ("connecting.md", "AWS Glue", "glue:"): "test_catalogs.py",
-    ("connecting.md", "Hive Metastore", "thrift:"): "test_catalogs.py",
-    ("connecting.md", "S3", "s3://"): "test_docs.py",
-    ("connecting.md", "S3", "s3.endpoint"): "test_docs.py",
-    ("connecting.md", "Google Cloud Storage", "gs:"): "test_stores.py",
-    ("connecting.md", "Azure", "abfss:"): "test_stores.py",
-    ("connecting.md", "HDFS", "hdfs:"): "test_stores.py",
-    ("connecting.md", "Tables that have moved", "--relocate"): "test_docs.py",
-    ("encryption.md", "Encrypted tables", "kms-type"): "test_encryption.py",
-    ("install.md", "With Go", "GOPRIVATE"): "test_install.py",
-    ("operations.md", "Metrics", "/metrics"): "test_docs.py",
-    ("operations.md", "Profiles", "/pprof"): "test_docs.py",
-    ("serve.md", "One server for a cluster", "dask"): "test_serve.py",
-    ("serve.md", "rclone", "RCLONE_CONFIG"): "test_serve.py",
+    ("README.md", "Install and try", "go install"): "test_docs.py",
+    ("README.md", "Build and test", "make demo"): "test_docs.py",
+    ("connections.md", "Configuration", "catalog:"): "test_docs.py",
+    ("connections.md", "REST catalogs", "http:"): "test_rest.py",
+    ("connections.md", "SQL catalogs", "postgresql:"): "test_catalogs.py",
+    ("connections.md", "SQL catalogs", "mysql:"): "test_catalogs.py",
+    ("connections.md", "AWS Glue", "glue:"): "test_catalogs.py",
+    ("connections.md", "Hive Metastore", "thrift:"): "test_catalogs.py",
+    ("connections.md", "S3", "s3://"): "test_docs.py",
+    ("connections.md", "S3", "s3.endpoint"): "test_docs.py",
+    ("connections.md", "Google Cloud Storage", "gs:"): "test_stores.py",
+    ("connections.md", "Azure", "abfss:"): "test_stores.py",
+    ("connections.md", "HDFS", "hdfs:"): "test_stores.py",
+    ("connections.md", "Encrypted tables", "kms-type"): "test_encryption.py",
+    ("deployment.md", "With Go", "GOPRIVATE"): "test_install.py",
+    ("deployment.md", "Completion", "source"): "test_docs.py",
+    ("deployment.md", "Profiles", "/pprof"): "test_docs.py",
+    ("deployment.md", "rclone", "RCLONE_CONFIG"): "test_serve.py",
+    ("guide.md", "Connect", "bergfs mount"): "test_docs.py",
+    ("guide.md", "Connect something else", "--relocate"): "test_docs.py",
+    ("guide.md", "Work without FUSE", "bergfs serve"): "test_docs.py",
+    ("guide.md", "Work without FUSE", "pandas"): "test_docs.py",
+    ("guide.md", "Read on a cluster", "bergfs mount"): "test_cluster.py",
+    ("guide.md", "Pin a snapshot", "log.json"): "test_cluster.py",
+    ("guide.md", "Spark", "spark-class"): "test_cluster.py",
+    ("guide.md", "Spark", "SparkSession"): "test_cluster.py",
+    ("guide.md", "Dask", "dask worker"): "test_cluster.py",
+    ("guide.md", "Dask", "Client"): "test_cluster.py",
+    ("guide.md", "One server for a cluster", "dask"): "test_serve.py",
+    ("guide.md", "Run as a service", "/metrics"): "test_docs.py",
+    ("guide.md", "Share a mount", "--confine"): "test_docs.py",
 }
 
-# Go tests take the YAML under each heading of this page, and fail if they do not know the heading.
+# Go tests take the YAML under each heading of hosted.md, and fail if they do not know the heading.
+# One of them also takes the guide's.
 RECIPES = "hosted.md"
-RECIPES_RUN_BY = ["internal/catalog/rest/recipes_test.go", "internal/catalog/glue/recipe_test.go"]
+GUIDES_RECIPE = ("guide.md", "Connect", "catalog:")
+RECIPES_RUN_BY = {
+    "internal/catalog/rest/recipes_test.go": [RECIPES, "guide.md"],
+    "internal/catalog/glue/recipe_test.go": [RECIPES],
+}
 
 NOT_RUN = {
-    ("design.md", "Overview", "fusefs"): "a drawing",
-    ("design.md", "Resolving a file", "PAR1"): "a drawing",
-    ("install.md", "From the .deb", "apt"): "needs sudo and a terminal; test_install.py installs it with dpkg",
-    ("install.md", "From the tarball", "tar"): "writes to /usr/local; test_install.py installs it in a home",
-    ("operations.md", "/etc/fstab", "fuse.bergfs"): "a file of the machine; cmd/bergfs mounts from an fstab of its own",
-    ("operations.md", "systemd", "systemctl"): "needs systemd",
+    ("deployment.md", "From the .deb", "apt"): "needs sudo and a terminal; test_install.py installs it with dpkg",
+    ("deployment.md", "From the tarball", "tar"): "writes to /usr/local; test_install.py installs it in a home",
+    ("deployment.md", "/etc/fstab", "fuse.bergfs"): "a file of the machine; cmd/bergfs mounts from an fstab of its own",
+    ("deployment.md", "rclone", "nfsmount"): "needs a Mac",
+    ("design.md", "Splicing", "PAR1"): "a drawing",
+    ("guide.md", "R", "library(arrow)"): "needs R, which CI does not install",
+    ("guide.md", "Read from a container", "--tls-cert"): "listens beyond loopback; test_serve.py has TLS on loopback",
+    ("guide.md", "Read from a container", "containers:"): "needs Kubernetes",
+    ("guide.md", "Start a mount at boot", "systemctl"): "needs systemd",
     ("performance.md", "Running it", "make bench"): "takes longer than CI may",
-    ("readers.md", "R", "library(arrow)"): "needs R, which CI does not install",
-    ("semantics.md", "The tree", "branches/"): "a drawing",
-    ("semantics.md", "Filters", "where/"): "the form of a path",
-    ("semantics.md", "Names", ".parquet"): "the form of a name",
-    ("serve.md", "Start and paste", "bergfs serve"): "runs until it is stopped; test_serve.py starts it on a free port",
-    ("serve.md", "Keys and TLS", "--tls-cert"): "listens beyond loopback; test_serve.py has TLS on loopback",
-    ("serve.md", "A sidecar", "containers:"): "needs Kubernetes",
-    ("serve.md", "rclone", "nfsmount"): "needs a Mac",
+    ("tree.md", "Layout", "branches/"): "a drawing",
 }
 
 BLOCKS = [block for page in PAGES for block in blocks(page)]
 SESSIONS = [block for block in BLOCKS if block.language in ("console", "pycon")]
-COMMANDS = [block for block in BLOCKS if (block.page, block.language) == ("cli.md", "sh")]
+COMMANDS = [block for block in BLOCKS if block.page == "commands.md"]
+
+# An example in commands.md is left out if it needs a server or a program that is not here, or runs until it is stopped.
+NEEDS_MORE = re.compile(r"://|catalog\.db|duckdb|python|\.metadata\.json|/scratch|\$TOKEN|^bergfs (serve|demo)")
 
 COMMAND = re.compile(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
 BUILD_TIMEOUT = 1800  # seconds; enough for an empty build cache
@@ -84,8 +93,8 @@ BUILD_TIMEOUT = 1800  # seconds; enough for an empty build cache
 def test_every_block_is_run_or_excused():
     left = [block for block in BLOCKS if block not in SESSIONS + COMMANDS]
     recipes = {(block.page, block.heading, "catalog:") for block in left if block.page == RECIPES}
-    assert all(f"docs/{RECIPES}" in (REPO / file).read_text() for file in RECIPES_RUN_BY)
-    for page, heading, word in [*RUN_BY, *NOT_RUN, *recipes]:
+    assert all(f"/{page}" in (REPO / file).read_text() for file, pages in RECIPES_RUN_BY.items() for page in pages)
+    for page, heading, word in [*RUN_BY, *NOT_RUN, *recipes, GUIDES_RECIPE]:
         found = [block for block in left if (block.page, block.heading) == (page, heading) and word in block.text]
         assert len(found) == 1, (page, heading, word)
         left.remove(found[0])
@@ -94,6 +103,16 @@ def test_every_block_is_run_or_excused():
     for (_, heading, _), file in RUN_BY.items():
         tests = (REPO / "e2e" / file).read_text().partition("\ndef ")[2]
         assert re.search(rf"(example|Engine)\(\s*.{re.escape(heading)}\b", tests), (file, heading)
+
+
+def test_each_section_of_the_guide_opens_with_an_example_that_runs():
+    sections = PAGES["guide.md"].read_text().split("\n## ")[1:]
+    assert sections
+    for section in sections:
+        heading, first = section.partition("\n")[0], FENCED.search(section)
+        assert first, heading
+        assert "\n### " not in section[: first.start()], heading
+        assert ("guide.md", heading) not in {block[:2] for block in NOT_RUN}
 
 
 @pytest.fixture
@@ -129,6 +148,8 @@ def test_sessions(clone, page):
 
 def output(command):
     done = run(command)
+    if command.startswith("ls ") and done.returncode:  # the guide shows how a read fails
+        return done.stderr
     differs = command.startswith("bergfs diff")  # which then exits with 1
     assert (done.returncode, done.stderr) == (int(differs), ""), command
     return done.stdout
@@ -142,7 +163,7 @@ def test_install_and_try(tmp_path, monkeypatch):
     monkeypatch.setenv("GOCACHE", output("go env GOCACHE").strip())
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     monkeypatch.setenv("GOBIN", str(tmp_path))
-    script = example("Install and try", page="README.md")
+    script = example("Install and try", page="README.md") + example("Build and test", page="README.md")
     try:
         done = run(script, BUILD_TIMEOUT)
         assert done.returncode == 0, done.stderr
@@ -162,22 +183,48 @@ def sample(home):
     return home
 
 
-@pytest.mark.parametrize("block", COMMANDS, ids=lambda block: block.heading)
+def local_examples(block):
+    return [command for command in block.text.splitlines() if not NEEDS_MORE.search(command)]
+
+
+@pytest.mark.parametrize("block", [*filter(local_examples, COMMANDS)], ids=lambda block: block.heading)
 def test_commands(sample, block):
     if "/mnt/lake" in block.text and block.heading != "mount":
         bergfs("mount", "warehouse", "lake")
-    for command in block.text.replace("/mnt/lake", str(sample / "lake")).splitlines():
-        done = run(f"set -o pipefail; {command}")
-        assert done.returncode == int(command.startswith("bergfs diff")), (command, done.stderr)
+    for command in local_examples(block):
+        done = run("set -o pipefail; " + command.replace("/mnt/lake", str(sample / "lake")))
+        differs = block.heading == "diff" and "No differences" not in done.stdout
+        assert done.returncode == int(differs), (command, done.stderr)
         assert "bergfs:" not in done.stderr, command
+        if block.heading == "mount":
+            bergfs("unmount", "lake")
+
+
+def test_completion(home):
+    assert "bergfs" in run(example("Completion", page="deployment.md") + "complete -p").stdout
 
 
 def test_metrics_and_profiles(sample):
     port = {"9464": str(free_port())}
     here = port | {"/mnt/lake": str(sample / "lake")}
-    assert "\nbergfs_errors_total 0\n" in run(example("Metrics", here, page="operations.md")).stdout
-    assert run(example("Profiles", port, page="operations.md")).returncode == 0
+    assert "\nbergfs_errors_total 0\n" in run(example("Run as a service", here, page="guide.md")).stdout
+    assert run(example("Profiles", port, page="deployment.md")).returncode == 0
     assert b"inuse_space" in gzip.decompress((sample / "heap.pprof").read_bytes())
+
+
+def test_work_without_fuse(clone, monkeypatch):
+    port = {"9000": str(free_port())}
+    script = example("Work without FUSE", port | {"bergfs serve": "exec bergfs serve"}, page="guide.md")
+    for name, value in re.findall(r"(BERGFS_\w+)=(\S+)", script):
+        monkeypatch.setenv(name, value)
+    names = {}
+    with subprocess.Popen(["bash", "-ec", script], stdout=subprocess.PIPE, text=True) as server:
+        try:
+            assert any(line.startswith("Ctrl-C") for line in server.stdout)
+            exec(example("Work without FUSE", port, page="guide.md", language="python"), names)
+        finally:
+            server.terminate()
+    assert names["orders"].shape == (101, 8)
 
 
 def test_configuration(home, warehouse, catalog):
@@ -213,15 +260,15 @@ def test_examples_in_s3(home, monkeypatch):
         monkeypatch.setenv("AWS_ENDPOINT_URL", minio.url)
         monkeypatch.setenv("AWS_ACCESS_KEY_ID", s3_server.ACCESS_KEY)
         monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", s3_server.SECRET_KEY)
-        check(example("Tables that have moved"))
+        check(example("Connect something else", page="guide.md"))
         check(example("S3", word="s3://"))
 
         catalog.drop_table("db.trips")
         catalog.register_table("db.trips", table.metadata_location.replace("old-bucket", "lake"))
         catalog.close()
         (home / ".pyiceberg.yaml").write_text(f"catalog:\n  prod:\n    uri: {uri}\n")
-        check(example("Connecting"))
-        check(example("Confinement"))
+        check(example("Connect", page="guide.md"))
+        check(example("Share a mount", page="guide.md"))
 
         for name in ("AWS_ENDPOINT_URL", "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"):
             monkeypatch.delenv(name)
@@ -261,19 +308,16 @@ def test_the_map_has_every_internal_folder():
     assert {path.name for path in (REPO / "internal").iterdir()} == set(mapped)
 
 
-def test_commands_and_flags_are_those_of_the_program():
-    text = PAGES["cli.md"].read_text()
-    commands = set(re.findall(r"^(\w+)\t", bergfs("__complete", ""), re.MULTILINE)) - {"help"}
-    assert set(re.findall(r"^\| \[`(\w+)", text, re.MULTILINE)) == commands
-    helps = "".join(bergfs(*command.split(), "--help") for command in ["", "cache info", *commands])
-    flags = set(re.findall(r"^ +(?:-\w, )?(--[\w-]+)", helps, re.MULTILINE))
-    assert flags - set(re.findall(r"--[\w-]+", "".join(path.read_text() for path in PAGES.values()))) == set()
-    assert set(re.findall(r"`(--[\w-]+)", text)) - flags <= {"--device"}  # which is Docker's
+def test_flags_in_the_manual_exist():
+    """commands.md is generated, so it has every flag."""
+    flags = set(re.findall(r"--[\w-]+", PAGES["commands.md"].read_text()))
+    others = {"--help", "--device", "--many", "--small", "--dir"}  # cobra's, Docker's and the benchmark's
+    for page, path in PAGES.items():
+        assert set(re.findall(r"`(--[\w-]+)", prose(path))) - flags - others == set(), page
 
 
-@pytest.mark.parametrize("page", ["docs/support.md", "docs/reliability.md"])
-def test_every_row_names_a_test_that_exists(page):
-    tables = re.findall(r"\| Test \|\n\|.*\n((?:\|.*\n)+)", (REPO / page).read_text())
+def test_every_promise_names_a_test_that_exists():
+    tables = re.findall(r"\| Test \|\n\|.*\n((?:\|.*\n)+)", PAGES["testing.md"].read_text())
     rows = "".join(tables).splitlines()
     assert rows
     for row in rows:

@@ -143,7 +143,7 @@ def test_opens_only_with_the_key_in_kms(home, mount, monkeypatch):
         prod = {"TYPE": "hadoop", "WAREHOUSE": str(table.root), "KMS__ENDPOINT": url}
         for name, value in (prod | {"CLIENT__ACCESS_KEY_ID": "id", "CLIENT__SECRET_ACCESS_KEY": "secret"}).items():
             monkeypatch.setenv(f"PYICEBERG_CATALOG__PROD__{name}", value)
-        done = run(example("Encrypted tables", page="encryption.md"))
+        done = run(example("Encrypted tables"))
         assert done.returncode == 0, done.stderr
         assert rows_in(home / "lake/current") == want
 

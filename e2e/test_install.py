@@ -1,4 +1,4 @@
-"""bergfs, installed as docs/install.md says, works for an ordinary user who has no checkout.
+"""bergfs, installed as docs/reference/deployment.md says, works for an ordinary user who has no checkout.
 
 `make installcheck` writes the packages to dist/ and runs this, as root.
 """
@@ -219,7 +219,7 @@ def test_go_install(user, tmp_path):
     run(*git, "tag", tag, env=env)
 
     with module_forgotten():
-        script = example("With Go", {"file:///srv/git/bergfs": origin.as_uri()}, page="install.md")
+        script = example("With Go", {"file:///srv/git/bergfs": origin.as_uri()}, page="deployment.md")
         run("bash", "-ec", script, env=env, cwd=tmp_path, timeout=BUILD_TIMEOUT, umask=0o022)
     assert user.run("bergfs", "--version") == f"bergfs {tag}\n"
     check_demo(user)

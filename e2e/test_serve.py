@@ -260,7 +260,7 @@ def test_boto3(server, tables):
 def test_rclone(server, tables, monkeypatch):
     for name, value in KEYS.items():
         monkeypatch.setenv(name, value)
-    remote = example("rclone", {"http://127.0.0.1:9000": server.url}, "RCLONE_CONFIG", page="serve.md")
+    remote = example("rclone", {"http://127.0.0.1:9000": server.url}, "RCLONE_CONFIG", page="deployment.md")
     done = run(
         f"{remote}\nrclone ls bergfs:lake/db/t/current\nrclone copy bergfs:lake/db/t/current copy\n"
         "rclone check bergfs:lake/db/t/current copy\nrclone check --download bergfs:lake/db/t/current copy"
@@ -279,7 +279,7 @@ def test_dask_workers_share_one_server(mount, monkeypatch):
     with served(REPO / "testdata/warehouse") as server, dask.distributed.Client(n_workers=2, **local):
         names = {}
         exec(
-            example("One server for a cluster", {"https://head:9000": server.url}, page="serve.md", language="python"),
+            example("One server for a cluster", {"https://head:9000": server.url}, page="guide.md", language="python"),
             names,
         )
     orders = pd.read_parquet(mount(REPO / "testdata/warehouse") / "db/orders/current")

@@ -60,7 +60,8 @@ nfpms:
       - { src: README.md, dst: /usr/share/doc/bergfs/README.md, file_info: *file }
       - { src: CONTRIBUTING.md, dst: /usr/share/doc/bergfs/CONTRIBUTING.md, file_info: *file }
       - { src: CHANGELOG.md, dst: /usr/share/doc/bergfs/CHANGELOG.md, file_info: *file }
-      - { src: docs/*, dst: /usr/share/doc/bergfs/docs/, file_info: *file }
+      - { src: docs/*.*, dst: /usr/share/doc/bergfs/docs/, file_info: *file }
+      - { src: docs/reference/*, dst: /usr/share/doc/bergfs/docs/reference/, file_info: *file }
       - { src: bin/package/THIRD-PARTY-LICENSES, dst: /usr/share/doc/bergfs/THIRD-PARTY-LICENSES, file_info: *file }
       - { src: bin/package/man.gz/*, dst: /usr/share/man/man1/, file_info: *file }
       - { src: bin/package/completions/bergfs.bash, dst: /usr/share/bash-completion/completions/bergfs, file_info: *file }

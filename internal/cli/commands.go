@@ -31,7 +31,18 @@ Each table is a directory:
   branches/NAME/     the rows of a branch; follows its commits
   tags/NAME/         the rows of a tag
   snapshots/ID/      the rows of a snapshot; never changes
-  metadata/          table metadata, history and manifests, as JSON`,
+  as-of/TIME/        the rows as they were at a date or a time
+  changes/A..B/      the rows added/ and removed/ between two of those
+  metadata/          table metadata, history and manifests, as JSON
+  explorer.html      a page that shows the table's insides
+
+The exit code is 0 for success, 1 for failure and 2 for a mistake in the command
+line; diff and check have codes of their own. A closed pipe ends a command
+silently, by SIGPIPE. Control characters are printed as escapes such as \x1b,
+except by cat and in CSV when those go to a file or a pipe.
+
+In a SIZE, M, Mi and MiB are powers of 1024 and MB is a power of 1000, in any
+letter case, and the least is 1 MiB. A DURATION is like 500ms or 1m, or bare seconds.`,
 		Example: `  bergfs demo
   bergfs mount ./warehouse /mnt/lake
   duckdb -c "SELECT count(*) FROM '/mnt/lake/db/orders/current/*.parquet'"

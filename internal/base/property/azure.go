@@ -2,7 +2,7 @@ package property
 
 var azure = area{
 	title: "Azure",
-	intro: "See [Azure](connecting.md#azure).",
+	intro: "See [Azure](connections.md#azure).",
 	store: "abfs",
 	rows: []row{
 		{names: "adls.account-name adls.auth.shared-key.account.name", honoured: "The account. The default is `AZURE_STORAGE_ACCOUNT_NAME` or `AZURE_STORAGE_ACCOUNT`."},

@@ -2,7 +2,7 @@ package property
 
 var encryption = area{
 	title: "Encryption",
-	intro: "See [encryption.md](encryption.md).",
+	intro: "See [Encrypted tables](connections.md#encrypted-tables).",
 	rows: []row{
 		{names: "encryption.kms-type", honoured: "The key service: `aws`, `gcp` or `azure`."},
 		{names: "encryption.kms-impl", honoured: "Java's class for one of those three. With any other, an encrypted table cannot be read."},

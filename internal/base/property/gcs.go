@@ -2,7 +2,7 @@ package property
 
 var gcs = area{
 	title: "Google Cloud Storage",
-	intro: "See [Google Cloud Storage](connecting.md#google-cloud-storage).",
+	intro: "See [Google Cloud Storage](connections.md#google-cloud-storage).",
 	store: "gs",
 	rows: []row{
 		{names: "gcs.oauth2.token", chooses: identity, honoured: "A fixed access token."},

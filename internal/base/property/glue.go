@@ -2,7 +2,7 @@ package property
 
 var glue = area{
 	title: "AWS Glue",
-	intro: "See [AWS Glue](connecting.md#aws-glue).",
+	intro: "See [AWS Glue](connections.md#aws-glue).",
 	rows: []row{
 		{names: "glue.id", honoured: "The catalog's ID, if it is not your account's."},
 		{

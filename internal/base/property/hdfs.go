@@ -2,7 +2,7 @@ package property
 
 var hdfs = area{
 	title: "HDFS",
-	intro: "See [HDFS](connecting.md#hdfs).",
+	intro: "See [HDFS](connections.md#hdfs).",
 	store: "hdfs",
 	rows: []row{
 		{

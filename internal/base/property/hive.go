@@ -2,7 +2,7 @@ package property
 
 var hive = area{
 	title: "Hive Metastore",
-	intro: "See [Hive Metastore](connecting.md#hive-metastore).",
+	intro: "See [Hive Metastore](connections.md#hive-metastore).",
 	rows: []row{
 		{names: "ugi", honoured: "Whom to act as, written `USER:GROUP`."},
 		{

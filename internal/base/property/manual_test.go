@@ -10,15 +10,15 @@ import (
 	"github.com/bergfs/bergfs/internal/base/option"
 )
 
-var update = flag.Bool("update", false, "rewrite docs/properties.md")
+var update = flag.Bool("update", false, "rewrite docs/reference/properties.md")
 
-const manualPath = "../../../docs/properties.md"
+const manualPath = "../../../docs/reference/properties.md"
 
 const manualIntro = `# Properties
 
 <!-- Generated from internal/base/property by "go test ./internal/base/property -update". -->
 
-This page lists the settings that PyIceberg and Iceberg's Java library define for catalogs and stores, and the few that bergfs adds. [Configuration](connecting.md#configuration) says where to set them. A name that ends in ~*~ stands for all that start with it and have no row of their own.
+This page lists the settings that PyIceberg and Iceberg's Java library define for catalogs and stores, and the few that bergfs adds. [Configuration](connections.md#configuration) says where to set them. A name that ends in ~*~ stands for all that start with it and have no row of their own.
 
 | Your setting | What bergfs does |
 | --- | --- |
@@ -43,7 +43,7 @@ func TestManual(t *testing.T) {
 		}
 	}
 	if got, err := os.ReadFile(manualPath); string(got) != want {
-		t.Errorf("docs/properties.md differs from the table (%v); run go test ./internal/base/property -update", err)
+		t.Errorf("docs/reference/properties.md differs from the table (%v); run go test ./internal/base/property -update", err)
 	}
 }
 

@@ -2,7 +2,7 @@ package property
 
 var oss = area{
 	title: "Alibaba Cloud OSS",
-	intro: "See [Alibaba Cloud OSS](connecting.md#alibaba-cloud-oss). The properties of S3 apply too, except `client.assume-role.*`.",
+	intro: "See [Alibaba Cloud OSS](connections.md#alibaba-cloud-oss). The properties of S3 apply too, except `client.assume-role.*`.",
 	store: "oss",
 	rows: []row{
 		{names: "oss.endpoint", chooses: route, honoured: "The server's URL. The default is `s3.endpoint`, and one of the two is required."},

@@ -3,7 +3,7 @@
 //
 // A setting that is dropped in silence can make bergfs act as someone else or
 // reach another server. So each one is honoured, harmless or refused. The table
-// has a file for each area, and docs/properties.md is generated from it:
+// has a file for each area, and docs/reference/properties.md is generated from it:
 //
 //	go test ./internal/base/property -update
 //

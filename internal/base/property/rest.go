@@ -2,7 +2,7 @@ package property
 
 var rest = area{
 	title: "REST catalogs",
-	intro: "See [REST catalogs](connecting.md#rest-catalogs).",
+	intro: "See [REST catalogs](connections.md#rest-catalogs).",
 	rows: []row{
 		{names: "prefix", honoured: "Which of the server's catalogs to read. Most servers take `warehouse` and supply the prefix."},
 		{names: "token", honoured: "A bearer token."},
@@ -60,7 +60,7 @@ var rest = area{
 		{names: "rest-page-size", honoured: "How many names to ask for at a time."},
 		{names: "rest.client.socket-timeout-ms", honoured: "How long to wait for a reply, or for its next 32 KiB. The default is 15000."},
 		{names: "namespace-separator", honoured: "What goes between the levels of a namespace in a URL. The server usually sets it."},
-		{names: "scan-planning-mode", honoured: "`server`, for a table or the catalog, is a [refusal](connecting.md#refusals)."},
+		{names: "scan-planning-mode", honoured: "`server`, for a table or the catalog, is a [refusal](connections.md#refusals)."},
 		{
 			names:    "s3.remote-signing-enabled",
 			boolean:  true,

@@ -4,7 +4,7 @@ import "github.com/bergfs/bergfs/internal/base/option"
 
 var s3 = area{
 	title: "S3",
-	intro: "See [S3](connecting.md#s3).",
+	intro: "See [S3](connections.md#s3).",
 	store: "s3",
 	rows: []row{
 		{names: "s3.endpoint", chooses: route, honoured: "The server's URL. A bare host means `https`."},

@@ -2,7 +2,7 @@ package property
 
 var sql = area{
 	title: "SQL catalogs",
-	intro: "See [SQL catalogs](connecting.md#sql-catalogs), which also has the parameters of a URI. A `jdbc.*` property wins over the URI.",
+	intro: "See [SQL catalogs](connections.md#sql-catalogs), which also has the parameters of a URI. A `jdbc.*` property wins over the URI.",
 	rows: []row{
 		{
 			names:    "catalog-name",

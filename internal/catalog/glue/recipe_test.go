@@ -13,7 +13,7 @@ import (
 func TestRecipe(t *testing.T) {
 	f, home := newFake(t), t.TempDir()
 	f.Commit(t, []string{"db", "t"}, ct.Table{Snapshot: 1})
-	recipe := ct.Recipes(t, "../../../docs/hosted.md")["Glue"]
+	recipe := ct.Recipes(t, "../../../docs/reference/hosted.md")["Glue"]
 	ct.WriteFile(t, home+"/"+config.FileName, strings.NewReplacer("REGION", testRegion, "ACCOUNT", testID).Replace(recipe))
 	t.Setenv("PYICEBERG_HOME", home)
 	t.Setenv("AWS_ENDPOINT_URL", f.url)

@@ -19,7 +19,7 @@ import (
 )
 
 const (
-	hostedPage = "../../../docs/hosted.md"
+	hostedPage = "../../../docs/reference/hosted.md"
 
 	// Only a host of the public cloud may stand for the one in adls.account-host.
 	oneLakeTable = "abfss://workspace@onelake.dfs.core.windows.net/item/Tables/t"
@@ -61,6 +61,10 @@ func TestRecipes(t *testing.T) {
 			readWith(t, name, recipes[cmp.Or(test.heading, name)], nil)
 		})
 	}
+}
+
+func TestRecipeOfTheGuide(t *testing.T) {
+	readWith(t, "Polaris", ct.Recipes(t, "../../../docs/guide.md")["Connect"], nil)
 }
 
 // PyIceberg's manual has BigLake's users turn the header off.

@@ -24,7 +24,10 @@ func CatCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "cat SOURCE PATH",
 		Short: "Print a file of the tree",
-		Long:  "Print a file of the tree that a mount would show, byte for byte.\n\n" + command.PathHelp,
+		Long: `Print a file of the tree that a mount would show, byte for byte. The command
+refuses to print Parquet to a terminal.
+
+` + command.PathHelp,
 		Example: `  bergfs cat ./warehouse db/orders/metadata/log.json
   bergfs cat ./warehouse/db/orders metadata/table.json | jq .schemas`,
 	}

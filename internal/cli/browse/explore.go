@@ -27,6 +27,7 @@ func ExploreCommand() *cobra.Command {
 		Long: `Write a page that shows a table's snapshots, manifests, files, schemas and
 health. It is the explorer.html of a mount, as one file that needs no mount, no
 server and no network. A large table is summarised, and the page says where.
+What cannot be read is a warning, which the page shows too. FILE is replaced.
 
 The file holds no rows, but it does hold partition values and each file's least
 and greatest value of every column. For an encrypted table those, and the names of

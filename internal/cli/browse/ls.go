@@ -24,7 +24,15 @@ func LsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "ls SOURCE [PATH]",
 		Short: "List a directory of the tree",
-		Long:  "List a directory of the tree that a mount would show.\n\n" + command.PathHelp,
+		Long: `List a directory of the tree that a mount would show. With -l, a file that cannot
+be read has the size ?. With -R, a directory that fails is reported, the rest is
+listed, and the exit code is 1.
+
+--explain counts the manifests, files and row groups that the path's where/
+filters skip, and their stored bytes. Each level starts with what the one above
+left. It reads the footer of every file that remains.
+
+` + command.PathHelp,
 		Example: `  bergfs ls ./warehouse
   bergfs ls -l ./warehouse db/orders/current
   bergfs ls -R ./warehouse/db/orders metadata

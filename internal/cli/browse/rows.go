@@ -15,14 +15,33 @@ func RowsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "rows SOURCE [PATH]",
 		Short: "Print the rows of a table, branch, tag, snapshot or file",
-		Long: `Print the live rows of a branch, a tag, a snapshot, or one of their files.
-A table stands for its current rows. The formats arrow (an IPC stream) and
-parquet keep the exact types. In a terminal, the table format cuts long text and
-leaves out columns to fit.
+		Long: `Print the live rows of a branch, a tag, a snapshot, a where/ directory, a side of
+changes/, or one of their files. A table stands for its current rows. If a file
+fails, the rows before it have been printed and the exit code is 1. --count reads
+only footers, deletes, and a filter's columns where statistics do not decide.
+
+The formats are:
+  table     aligned columns; in a terminal, long text is cut and the last columns
+            are left out to fit, and a note says so
+  csv       a header and rows, quoted as in RFC 4180, with LF line ends; null is
+            an empty field, and an empty string is ""
+  jsonl     one object a row; decimals, NaN and infinities are strings
+  arrow     an Arrow IPC stream, as pyarrow.ipc.open_stream reads it
+  parquet   one compressed Parquet file
+
+In the text formats, dates and times are ISO 8601, bytes are hexadecimal, and
+nested values are JSON. --escape-formulas puts ' before each name or value that
+starts with =, +, - or @, except for negative numbers.
+
+arrow and parquet keep the types that pyarrow finds in a mount, follow
+--plain-types, and refuse a terminal. If they fail part way, the output is cut so
+that readers refuse it. Arrow gets the extension types arrow.uuid,
+arrow.parquet.variant and geoarrow.wkb; DuckDB needs --plain-types to take a
+geography from it.
 
 ` + where.Help + "\n\n" + command.PathHelp,
 		Example: `  bergfs rows ./warehouse db/orders --limit 10
-  bergfs rows ./warehouse db/orders --where "region = 'eu' and qty > 2" --columns order_id,qty
+  bergfs rows ./warehouse db/orders --where "region = 'eu' and quantity > 2" --columns order_id,quantity
   bergfs rows ./warehouse db/orders --where "status is null" --count
   bergfs rows ./warehouse db/orders/branches/audit --format csv > audit.csv
   bergfs rows ./warehouse/db/events --format jsonl | jq .device

@@ -17,7 +17,10 @@ func Command() *cobra.Command {
 		Use:   "cache info|clear",
 		Short: "Show or empty the cache on disk",
 		Long: `The cache holds what has been fetched from object storage, and the files that
-bergfs has built. All of it can be had again, so losing it costs only time.`,
+bergfs has built. All of it can be had again, so losing it costs only time.
+
+Mounts may share one cache. Only you can read it, and whatever is found damaged is
+fetched or built again. When it is full, the least recently used files go first.`,
 		Example: "  bergfs cache info\n  bergfs cache clear --cache-dir /scratch/bergfs",
 		Args:    cobra.ArbitraryArgs, // so that a mistyped word gets the answer below
 		RunE:    func(*cobra.Command, []string) error { return command.Usagef("want `cache info` or `cache clear`") },
@@ -30,7 +33,7 @@ bergfs has built. All of it can be had again, so losing it costs only time.`,
 
 func cacheInfoCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "info", Short: "Show where the cache is and how much it holds"}
-	asJSON := cmd.Flags().Bool("json", false, "print JSON")
+	asJSON := cmd.Flags().Bool("json", false, "print a JSON object with dir, disk_bytes and disk_entries")
 	return onCache(cmd, func(c *cache.Cache) error {
 		s := c.Stats()
 		if *asJSON {

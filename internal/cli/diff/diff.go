@@ -50,21 +50,34 @@ func Command() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "diff {SOURCE [TABLE] A..B | DIR_A DIR_B}",
 		Short: "Compare two states of a table by row",
-		Long: `Show the rows and columns that differ between two states of a table.
+		Long: `Show the rows and columns that differ between two states of a table. Rows are
+compared by value under the second state's schema, so a compaction shows nothing.
 
 A and B are each a branch, a tag, a snapshot id or its start, a time (such as
 2024-03-01T10:30, yesterday or 7d, in UTC), 0 (no rows) or current, which is
 also what an end that is left out means. Add ~N for the Nth parent. A...B starts
 from their last common ancestor, and A alone shows what that commit changed.
-DIR_A and DIR_B are data directories of one table in a mount.
+DIR_A and DIR_B are data directories of one table. They are read through their
+mounts, so the command needs no credentials.
 
 A removed and an added row with the same key are shown as one update. The key
-is --key, or else the table's identifier fields, or else its row ids (format
-version 3, with A..B).
+is --key, such as order_id,device.os, or else the table's identifier fields, or
+else its row ids (format version 3, with A..B). Rows whose key has a null in it,
+or is shared by further changed rows, stay removed and added. Pairing sorts by
+key, in the cache directory if the rows outgrow --memory. The order of the output
+is the same on every run.
 
-With --where, an update is shown if the row matches before or after it. With
---columns, rows differ only if they do so in those columns or in the key.
 ` + where.Help + `
+
+With --where, an update is shown whole if the row matches before or after it.
+Without a key, a row that leaves the filter shows as removed. With --columns, rows
+differ only if they do so in those columns or in the key. The key's and the
+filter's columns are read too, and all columns if the key is the row id.
+
+In csv and jsonl, the first column is _change, with more underscores if the table
+has that name. It holds removed, added, or update_before and then update_after.
+Schema changes go to standard error, and --stat prints one row of counts. By
+default a terminal gets colour, unless NO_COLOR is set.
 
 The exit code is 0 if nothing differs, 1 if rows or schemas do, and 2 for trouble.
 

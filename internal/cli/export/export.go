@@ -30,13 +30,41 @@ func Command() *cobra.Command {
 		Use:   "export SOURCE PATH OUT",
 		Short: "Copy a table, branch, tag or snapshot to a file or a directory",
 		Long: `Write the live rows of a branch, a tag, a snapshot, a where/ directory or a side
-of changes/ to OUT. A table stands for its current rows. The rows of an encrypted
-table are written as plaintext.
+of changes/ to OUT. A table stands for its current rows, and is . if it is the
+SOURCE. The rows of an encrypted table are written as plaintext. The command adds
+nothing to the cache, whose directory needs room only for the few files being
+rewritten.
 
-If OUT ends in .parquet, .csv, .jsonl or .arrow, it is one file, and - is
-standard output. If it has no suffix, ends in / or is a directory, it gets
-compressed Parquet files; it must be new or empty, unless --sync brings an earlier
-export up to date. A file or a directory that is cut short never reads as complete.
+The name of OUT, in any letter case, says what is written:
+  DIR/, a directory, no suffix   compressed Parquet files, as in --layout compact
+  .parquet                       one compressed file, in row groups of up to
+                                 96 MiB before compression
+  .csv, .jsonl, .ndjson          what 'bergfs rows' prints
+  .arrow, .feather               an Arrow IPC file; .arrows gets the stream
+  -                              standard output
+  any other suffix               an error, unless you pass --format
+
+A single file gets its name only when it is complete, and keeps its permissions
+with --overwrite. After kill -9, remove the hidden .incomplete-* file beside it.
+If CSV or JSON lines on standard output fail part way, they end in two malformed
+lines that start with INCOMPLETE, so that readers refuse them. A killed process
+cannot write those, and 'bergfs rows' never does, so check the exit code.
+
+A directory must be new or empty, unless you pass --sync. That writes only the
+files that are new or that another --where or --columns changes, and removes only
+those that an export of the same table wrote. It knows them from the hidden
+directory .bergfs-export, so keep that, and in DuckDB read DIR/*.parquet and not
+DIR/**. Your own files stay, with a warning if they are Parquet. It refuses a
+directory with another table's export, with an exported file whose size has
+changed, or with Parquet files and no record.
+
+New files are written out of sight, so an error or Ctrl-C leaves the earlier
+export as it was. While they are swapped in, the directory holds
+INCOMPLETE-run-bergfs-export-again.parquet, which makes readers fail. A first
+export has that file from the start; if it fails, a directory that it made is
+removed, and any other keeps the file. If the process is killed, run it again.
+During an export, Polars can read DIR/*.parquet but not DIR/, and a second export
+to the same directory fails at once.
 
 ` + where.Help + "\n\n" + command.PathHelp,
 		Example: `  bergfs export ./warehouse db/orders orders.parquet

@@ -40,15 +40,19 @@ func Command() *cobra.Command {
 		Short: "Show a table's columns, size and last commit",
 		Long: `Show a table's columns, partitioning, sort order, rows, stored size, files,
 deletes, branches, tags, and last commit with its writer. It reads manifests and
-no data, so it says "at most" where delete files leave the number of rows open.
-'bergfs rows --count' gives the exact number.
+no data, and takes no number from a commit's summary. The size is that of the data
+files and deletes.
+
+Deletion vectors are subtracted from the rows. If other deletes or a filter may
+remove some, it says "at most", and rows_exact is false in JSON. 'bergfs rows
+--count' gives the exact number. The text names ten refs, and the JSON all.
 
 REVISION is a branch, a tag, a snapshot id or a time, with ~N for its Nth parent.
 The default is current.
 
 TABLE is a table or a namespace, as db/orders or db.orders. For a namespace, or
 without TABLE, each table gets one line. A table that cannot be read is shown
-with the cause, and makes the exit code 1.
+with the cause (error in JSON), and makes the exit code 1.
 
 ` + command.MountHelp + command.SourceHelp,
 		Example: `  bergfs info ./warehouse

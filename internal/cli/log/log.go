@@ -37,17 +37,46 @@ func Command() *cobra.Command {
 		Long: `Show a table's snapshots as a graph, newest first, with branches, tags, times
 in UTC, operations, and the row counts that each writer recorded. With REVISION,
 show only that snapshot and its ancestors. A..B shows those of B that A lacks.
+This reads only the table's metadata file. A terminal gets colour unless NO_COLOR
+is set. The total ("in all") is left out while delete files make it too high. With
+-v, a commit that names no engine is known by the key of its job, or else by its
+Iceberg library.
+
+These marks can appear:
+  ~ ID expired                       a parent that is no longer on record
+  [rolled back]                      main had it, and was moved off it
+  [main rolled back to here at T]    where main was moved to
+  [staged, wap.id ID]                written for audit, and on no branch;
+                                     "cherry-picked as ID" once it is published
+  [unreferenced]                     never current, and no ref leads to it
 
 With --where, show each commit up to REVISION (default: current) that changed
-matching rows, with its writer and its changes. Rows are paired into updates as
-in diff, or else by the columns that the condition tests with = or IN. An update
-is shown if the row matches before it or after it, and with --columns only if it
-changed one of those.
+matching rows, with its writer and its changes; --limit counts those commits. The
+condition names columns as REVISION does, and each commit is shown under its own
+schema. Rows are paired into updates as in diff. Where diff would have no key, or
+only row ids for a commit with equality deletes, the key is the columns that the
+condition tests with = or IN. An update is shown if the row matches before it or
+after it, and with --columns only if it changed one of those.
+
+Commits that a rollback undid are not part of the branch; a note says that there
+are some, and you can give one as REVISION. If older snapshots have expired, the
+oldest that is left shows its matching rows with =, since their writer is not
+known. If a file cannot be read, the newer commits have been printed, a JSON array
+is left unclosed, and the exit code is 1.
+
+With --json, ids are strings and what is not known is null. The keys are:
+  a commit   snapshot_id, parent_id, parent_expired, time, operation, branches,
+             tags, state, rolled_back_to_at, added_rows, removed_rows,
+             added_position_deletes, added_equality_deletes, live_rows, writer,
+             summary, and with --where changes
+  a writer   engine, version, user, application, job_id and library, if recorded
+  a change   change (added, removed, updated or existing), before, after, and for
+             an update changed_columns
 
 ` + where.Help + "\n\n" + command.TableHelp,
 		Example: `  bergfs log ./warehouse db.orders
-  bergfs log ./warehouse/db/orders main -v --since 7d
-  bergfs log ./warehouse db.orders --where "order_id = 7"
+  bergfs log ./warehouse/db/orders main -v --since 2024-03-04
+  bergfs log ./warehouse db.orders --where "order_id = 1013"
   bergfs log ./warehouse db/orders --json | jq -r '.[0].snapshot_id'`,
 		Args: command.Positional("SOURCE", "[TABLE]", "[REVISION]"),
 	}

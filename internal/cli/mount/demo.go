@@ -37,8 +37,10 @@ func DemoCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "demo [DIR]",
 		Short: "Mount the built-in sample warehouse",
-		Long: `Unpack a small sample warehouse, mount it at DIR, and suggest what to try.
-DIR is ./` + defaultDemoDir + ` by default, and is created if need be.`,
+		Long: `Unpack a small sample warehouse beside the logs, mount it at DIR, and suggest what
+to try. DIR is ./` + defaultDemoDir + ` by default, and is created if need be. A second run
+prints the suggestions again. Without FUSE, the command says how to get it, lists
+the same tree, and prints the command that serves it.`,
 		Example:           "  bergfs demo\n  bergfs demo /tmp/lake",
 		Args:              command.Positional("[DIR]"),
 		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),

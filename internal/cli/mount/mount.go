@@ -36,10 +36,22 @@ func Command() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "mount SOURCE DIR",
 		Short: "Mount tables at a new or empty directory",
-		Long: `Mount the tables of SOURCE at DIR, read-only and by default for you alone. DIR
-is created if need be. The command returns once DIR is usable, and a background
-process serves it until 'bergfs unmount DIR'. In /etc/fstab, the type is
-fuse.bergfs.
+		Long: `Mount the tables of SOURCE at DIR, read-only and by default for you alone. The
+command returns once DIR is usable, and a background process ('bergfs
+mount-daemon' in ps) serves it until 'bergfs unmount DIR'. The type of the mount,
+as in /etc/fstab, is fuse.bergfs.
+
+DIR must be an empty directory that you can write to. If it is missing, mount
+creates it, and removes it again on failure. It may not be a FUSE mount, lie
+inside the source, or hold the source, the cache or the log. A dead bergfs mount
+there is cleared first. A path with = in it gets a warning, because DuckDB takes a
+key=value directory for a column.
+
+With --foreground, the command itself serves the mount, and reports on
+$NOTIFY_SOCKET when it is ready. SIGTERM, SIGINT and SIGHUP unmount and exit with
+0. Readers may finish first: the mount stays until it has had no request for a
+second, or for five if a file is open, and at most for 20 seconds. A second signal
+ends that wait, and open files are then served for one more second.
 
 ` + command.SourceHelp,
 		Example: `  bergfs mount prod /mnt/lake

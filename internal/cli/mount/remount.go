@@ -21,11 +21,26 @@ func RemountCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "remount DIR",
 		Short: "Revive a mount whose process has died",
-		Long: `Mount DIR again with the source and flags that it had. Flags given here win over
-those, but --confine can only be narrowed. A mount that works is left alone.
+		Long: `Mount DIR again after its process was killed, with the source and flags that it
+had. Flags given here win over those, but --property adds to the old properties
+and --confine can only be narrowed. A mount that works is left alone, and the exit
+code is then 0, or 1 if you gave it new flags.
 
-Secrets are not kept. They come from the environment, the catalog's configuration
-or --property, and remount names any that it still needs.`,
+Each mount keeps a private record for this beside its log, until it is removed.
+The record has the mount's working directory, where relative paths in properties
+start, and the variables that choose an identity or an endpoint, such as
+AWS_PROFILE, PGUSER and HOME. Those are used in place of your shell's. Files such
+as ~/.aws/credentials are read as they are now. If the catalog's configuration has
+changed, you must confirm each new or changed property with --property.
+
+The record has no secret, so remount cannot tell whether one is still the same
+person's. It says where it took each from, and names those that it lacks. To go
+without one, give it an empty value.
+  a secret property     comes from the catalog's configuration or --property,
+                        and only from --property if the mount's did
+  a database password   comes from --property jdbc.password, PGPASSWORD or
+                        MYSQL_PWD, or in the whole URL from --property uri
+  a secret variable     must be set if the mount had it, and is ignored if not`,
 		Example: `  bergfs remount /mnt/lake
   bergfs remount /mnt/lake --memory 4G --property token="$TOKEN"`,
 		Args:              command.Positional("DIR"),

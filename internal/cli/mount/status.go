@@ -23,9 +23,25 @@ func StatusCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "status [DIR|URL]",
 		Short: "Show mounts and servers, and explain their recent errors",
-		Long: `Show the source, cache, traffic and recent errors of the mount that holds DIR,
-of the server at URL, or of every mount and every server of yours. When a program
-gets "Input/output error" from a mount, this gives the cause and the remedy.`,
+		Long: `Show the source, cache, traffic, running work and recent errors of the mount that
+holds DIR, of the server at URL, or of every mount and every server of yours. When
+a program gets "Input/output error", this gives the cause and the remedy.
+
+With DIR or URL, the exit code is 1 unless the state is serving:
+  serving        it answers
+  dead           its process is gone; 'bergfs remount' revives it
+  unresponsive   its process gave no answer in 5 seconds
+  unreadable     its status cannot be read, usually because it is another user's
+
+A server of yours on this machine answers on a private socket. For any other, set
+BERGFS_ACCESS_KEY_ID and BERGFS_SECRET_ACCESS_KEY.
+
+The line "remote" counts requests to object storage (without retries), the bytes
+fetched, and the blocks of up to 32 KiB that the cache already had.
+
+With --json, each object has mount_point or url, source, state, and either problem
+or the contents of .bergfs/status.json. It has log if that file exists, and its
+error_count counts every failure since the start.`,
 		Example: `  bergfs status
   bergfs status /mnt/lake/db/orders
   bergfs status /mnt/lake --json | jq .errors

@@ -26,7 +26,8 @@ func UnmountCommand() *cobra.Command {
 		Aliases: []string{"umount"},
 		Short:   "Remove a mount, also one whose process has died",
 		Long: `Remove the bergfs mount at DIR, and wait for its process to end. This also
-clears a dead mount, which answers "Transport endpoint is not connected".`,
+clears a dead mount, which answers "Transport endpoint is not connected". It
+refuses anything but a bergfs mount point.`,
 		Example:           "  bergfs unmount /mnt/lake",
 		Args:              command.Positional("DIR"),
 		ValidArgsFunction: completeMounts,

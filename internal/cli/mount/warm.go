@@ -29,7 +29,13 @@ func WarmCommand() *cobra.Command {
 		Use:   "warm DIR",
 		Short: "Fill the cache for a directory in a mount",
 		Long: `Read every Parquet file in and below DIR, a directory in a mount, so that later
-queries need not wait for storage. A table stands for its current rows.`,
+queries need not wait for storage. A table stands for its current rows, and a
+namespace for its tables. The command stops at the first file that fails.
+
+Progress goes to standard error, in the sizes of the served files, which can be
+larger than what is fetched. Only as much as the mount's --cache-size is kept.
+What is still in memory is not fetched again, so after 'bergfs cache clear',
+unmount and mount before you warm.`,
 		Example: `  bergfs warm /mnt/lake/db/orders
   bergfs warm /mnt/lake/db/orders/branches/audit
   bergfs warm /mnt/lake/db`,

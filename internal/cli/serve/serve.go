@@ -35,10 +35,15 @@ func Command() *cobra.Command {
 		Short: "Serve tables as a read-only S3 bucket, without FUSE or root",
 		Long: `Serve the tables of SOURCE as the read-only S3 bucket '` + s3server.Bucket + `', with the same paths
 as in a mount, and print what to paste into DuckDB, pandas, Polars and the AWS
-command line. It stays in the foreground, and logs to standard error.
+command line. It stays in the foreground, logs to standard error, and reports on
+$NOTIFY_SOCKET when it is ready.
 
 Every request must be signed. The keys are those in ` + client.KeyIDVariable + ` and
-` + client.SecretVariable + `, or else new ones, which are printed.
+` + client.SecretVariable + `, or else new ones, which are printed. Any address but
+loopback gets a warning unless there is a certificate.
+
+On SIGTERM, SIGINT or SIGHUP the server takes no new request, gives those under
+way up to 20 seconds, and exits with 0. A second signal ends that wait.
 
 ` + command.SourceHelp,
 		Example: `  bergfs serve prod
