@@ -7,8 +7,13 @@ import (
 	"github.com/bergfs/bergfs/internal/base/parallel"
 )
 
-// parallelProbes is how many files one commit may have open.
-const parallelProbes = 4
+const (
+	// parallelProbes is how many files one commit may have open.
+	parallelProbes = 4
+	// maxEarlyDeletes is how many deletes longGone tries. A row that outlives them has few
+	// versions, and trying more would read every delete once for each data file.
+	maxEarlyDeletes = 16
+)
 
 // A State is a snapshot with its manifest list. The zero State is an empty table.
 type State struct {
@@ -75,7 +80,7 @@ func (c *commitPlanner) compareManifests(ctx context.Context, from, to State) (e
 	c.manifests = overlapOf(from.Manifests, to.Manifests, identifyManifest)
 	var data, deletes [2][]*Entry
 	for i, list := range c.manifests.own {
-		if data[i], err = c.readData(ctx, list); err != nil {
+		if data[i], err = c.readData(ctx, list, nil); err != nil {
 			return err
 		}
 		if deletes[i], err = c.readDeletes(ctx, list); err != nil {
@@ -128,9 +133,10 @@ func (c *commitPlanner) affectedFiles(ctx context.Context) (affected []*Entry, _
 
 // reachedFiles gives the deletes of either state alone to the shared data files
 // that they apply to, if those hold a matching row. A file may come twice.
-func (c *commitPlanner) reachedFiles(ctx context.Context) (reached []Task, _ error) {
-	for _, own := range c.deletes.own {
-		own, err := keepIf(ctx, own, func(ctx context.Context, d *Entry) (bool, error) {
+func (c *commitPlanner) reachedFiles(ctx context.Context) (reached []Task, err error) {
+	var sides [2][]*Entry
+	for i, own := range c.deletes.own {
+		sides[i], err = keepIf(ctx, own, func(ctx context.Context, d *Entry) (bool, error) {
 			if d.Content != EqualityDeletes {
 				return true, nil
 			}
@@ -138,14 +144,22 @@ func (c *commitPlanner) reachedFiles(ctx context.Context) (reached []Task, _ err
 		})
 		if err != nil {
 			return nil, err
-		} else if len(own) == 0 {
+		}
+	}
+	deletes := slices.Concat(sides[:]...)
+	if len(deletes) == 0 {
+		return nil, nil
+	}
+	// Both sides must see a file as the same entry, so the manifests are read once.
+	data, err := c.readData(ctx, c.manifests.shared, deletes)
+	if err != nil {
+		return nil, err
+	}
+	data = append(data, c.data.shared...)
+	for _, own := range sides {
+		if len(own) == 0 {
 			continue
 		}
-		data, err := c.readData(ctx, c.manifests.shared)
-		if err != nil {
-			return nil, err
-		}
-		data = append(data, c.data.shared...)
 		plan := &Plan{Tasks: c.tasksOf(data)}
 		if err := plan.matchDeletes(ctx, c.Table.Metadata, data, own, countPaths(data), c.ReadFooter); err != nil {
 			return nil, err
@@ -162,7 +176,7 @@ func (c *commitPlanner) reachedFiles(ctx context.Context) (reached []Task, _ err
 // Those are the same from commit to commit, so the probe knows the answers. Without this,
 // each upsert of a row would be tried on the files of all of its earlier versions.
 func (c *commitPlanner) longGone(ctx context.Context, t Task) (bool, error) {
-	for n := 1; n <= len(t.Deletes); n *= 2 {
+	for n := 1; n <= min(len(t.Deletes), maxEarlyDeletes); n *= 2 {
 		early := t
 		early.Deletes = t.Deletes[:n]
 		if left, err := c.probe.HasRows(ctx, early); !left || err != nil {
@@ -184,11 +198,13 @@ func (p Planner) pruner() *pruner { return newPruner(p.Table.Metadata, p.Filter,
 
 func (p Planner) tasksOf(data []*Entry) []Task { return p.pruner().tasks(data) }
 
-// readData asks for the same statistics in every commit, so that no manifest is parsed twice:
-// those of the filter, and of the identifier fields, by which writers delete.
-func (p Planner) readData(ctx context.Context, list []ManifestFile) ([]*Entry, error) {
-	keep := statsColumns(nil, p.Filter)
+// readData keeps the statistics of the filter, of the keys of the deletes, and of the identifier
+// fields. Writers mostly delete by the last, so every commit asks for the same, and a manifest is parsed once.
+func (p Planner) readData(ctx context.Context, list []ManifestFile, deletes []*Entry) ([]*Entry, error) {
+	keep := statsColumns(deletes, p.Filter)
 	keep.IDs = append(keep.IDs, p.Table.CurrentSchema().IdentifierIDs...)
+	slices.Sort(keep.IDs)
+	keep.IDs = slices.Compact(keep.IDs)
 	_, manifests, err := p.pruner().manifests(list, func(list []ManifestFile) ([]Manifest, error) {
 		return p.readManifests(ctx, list, false, keep)
 	})

@@ -118,13 +118,13 @@ func (v *Version) states(ctx context.Context, snapshots []*iceberg.Snapshot) ite
 func (r *reader) narrowPlanner(filter []iceberg.Predicate) iceberg.Planner {
 	whole := r.planner(filter)
 	type key struct {
-		planner                  *iceberg.Planner // stands for the filter and the statistics that are kept
-		path                     string
+		planner                  *iceberg.Planner // stands for the filter
+		path, columns            string
 		seq, addedBy, firstRowID int64
 	}
 	narrow := whole
 	narrow.ReadManifest = func(ctx context.Context, file iceberg.ManifestFile, keep iceberg.Columns) (*iceberg.Manifest, error) {
-		k := key{&whole, file.Path, file.Seq, file.AddedSnapshotID, file.FirstRowID}
+		k := key{&whole, file.Path, keep.Key(), file.Seq, file.AddedSnapshotID, file.FirstRowID}
 		return cache.Memo(ctx, r.source.Cache, k, func(ctx context.Context) (*iceberg.Manifest, int64, error) {
 			m, err := whole.ReadManifest(ctx, file, keep)
 			if err != nil {
