@@ -1,13 +1,18 @@
 package browse
 
 import (
+	"path"
+	"strings"
+
 	"github.com/spf13/cobra"
 
 	"github.com/bergfs/bergfs/internal/base/fault"
+	"github.com/bergfs/bergfs/internal/base/terminal"
 	"github.com/bergfs/bergfs/internal/cli/command"
 	"github.com/bergfs/bergfs/internal/cli/command/lookup"
 	"github.com/bergfs/bergfs/internal/cli/command/query"
 	"github.com/bergfs/bergfs/internal/cli/command/where"
+	"github.com/bergfs/bergfs/internal/table"
 )
 
 // RowsCommand returns `bergfs rows`.
@@ -46,6 +51,7 @@ geography from it.
   bergfs rows ./warehouse db/orders/branches/audit --format csv > audit.csv
   bergfs rows ./warehouse/db/events --format jsonl | jq .device
   bergfs rows ./warehouse db/orders --format arrow | python report.py`,
+		Args: checkRowsArgs,
 	}
 	flags := command.AddEncodingFlags(cmd, "how to print the rows",
 		command.Aligned, command.CSV, command.JSONLines, command.ArrowStream, command.Parquet)
@@ -79,4 +85,13 @@ geography from it.
 		}
 		return format.WriteCount(out, n)
 	})
+}
+
+// checkRowsArgs is for those who add a REVISION, as log and info take one.
+func checkRowsArgs(cmd *cobra.Command, args []string) error {
+	err := command.Positional("SOURCE", "[PATH]")(cmd, args)
+	if len(args) == 3 && !strings.Contains(args[2], "/") && !strings.Contains(args[2], table.RangeSeparator) {
+		return fault.Wrap(err).WithRemedy("a revision goes in PATH, as in %s", terminal.Quote(path.Join(args[1], "snapshots", args[2])))
+	}
+	return err
 }

@@ -77,7 +77,7 @@ func (sf *SourceFlags) expandMountPath(form ArgForm, args []string) ([]string, e
 		return nil, err
 	}
 	if form == TableAndRange && len(rest) == 0 {
-		return nil, Usagef("A..B is missing")
+		return nil, Usage(fault.Errorf("A..B is missing").WithRemedy("add a range such as main~1..main"))
 	}
 	return append([]string{p.mount.Dir, p.inTree}, rest...), nil
 }

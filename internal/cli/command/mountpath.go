@@ -90,10 +90,13 @@ func (p mountedPath) revisionBelow(below []string) (revision string, filters []s
 	case below[0] == "snapshots", below[0] == "changes":
 		revision = below[1]
 	case below[0] == "as-of":
-		return "@" + below[1], nil, nil // a link that works has been followed, so this gives the cause
+		revision = "@" + below[1]
 	}
+	// An errno cannot say that a snapshot has expired, so a name that only a revision can have is
+	// left to the command. That also knows the short forms, such as yesterday.
+	isRevision := depth == 2 && (below[0] == "snapshots" || below[0] == "as-of" || below[0] == "changes" && strings.Contains(revision, table.RangeSeparator))
 	named := p.join(path.Join(below[:depth]...))
-	if _, err := os.Stat(named.String()); err != nil {
+	if _, err := os.Stat(named.String()); err != nil && !isRevision {
 		return "", nil, fault.Wrap(errors.Unwrap(err)).In(named.String()).
 			WithRemedy("`ls %s` shows what there is", terminal.Quote(filepath.Dir(named.String())))
 	}

@@ -2,7 +2,7 @@ package diff
 
 import (
 	"context"
-	"strings"
+	"regexp"
 
 	"github.com/spf13/cobra"
 
@@ -66,10 +66,15 @@ func readChanges(ctx context.Context, changes *table.Changes, opts table.RowOpti
 	return s, nil
 }
 
+var untilToday = regexp.MustCompile(`(?i)^(.*\.\.)(@?today)/?$`)
+
 // noteLaterCommits is for those who take today for now.
 func noteLaterCommits(cmd *cobra.Command, t lookup.LoadedTable, typedRange string, changes *table.Changes) {
-	from, endsToday := strings.CutSuffix(typedRange, "..today")
-	if _, isRef := t.Metadata.Refs["today"]; endsToday && !isRef && changes.To.Snapshot() != t.Refs[table.Main].Snapshot() {
-		output.Notef(cmd.ErrOrStderr(), "today is 00:00 UTC; for the commits since then too, write %s", terminal.Quote(from+"..now"))
+	parts := untilToday.FindStringSubmatch(typedRange)
+	if parts == nil || changes.To.Snapshot() == t.Refs[table.Main].Snapshot() {
+		return
+	}
+	if _, isRef := t.Metadata.Refs[parts[2]]; !isRef {
+		output.Notef(cmd.ErrOrStderr(), "today is 00:00 UTC; for the commits since then too, write %s", terminal.Quote(parts[1]+"now"))
 	}
 }
