@@ -96,3 +96,14 @@ func (s Selection) Count(ctx context.Context, limit uint64) (uint64, error) {
 	}
 	return min(total.Load(), limit), nil
 }
+
+// HasRows reports whether the scan has at least n rows. It opens no more files than that takes.
+func (s *Scan) HasRows(ctx context.Context, n uint64) (bool, error) {
+	l, err := s.List(ctx)
+	if err != nil {
+		return false, WithRemedy(err)
+	}
+	all := Selection{Set: s, Tasks: l.EveryTask(), Warn: func(string) {}, Fail: func(_ context.Context, err error) error { return err }}
+	found, err := all.Count(ctx, n)
+	return found == n, err
+}

@@ -109,10 +109,10 @@ func (form ArgForm) fields(ctx context.Context, tree *snapshotfs.Tree, args []st
 		return complete.FieldsAt(ctx, tree, OptionalArg(args, 0))
 	}
 	if t, err := lookup.Table(ctx, tree, OptionalArg(args, 0)); err == nil {
-		return complete.FieldsOf(ctx, t, OptionalArg(args, 1))
+		return complete.FieldsOf(t, OptionalArg(args, 1))
 	}
 	if t, err := lookup.Table(ctx, tree, "."); err == nil { // TABLE is left out
-		return complete.FieldsOf(ctx, t, OptionalArg(args, 0))
+		return complete.FieldsOf(t, OptionalArg(args, 0))
 	}
 	return nil
 }

@@ -36,13 +36,12 @@ const sampleRows = 10
 type showFunc func(*cache.Cache, *comparison) error
 
 type options struct {
-	key    []string
-	noKey  bool
-	stat   bool
-	narrow *query.Flags
-	limit  command.RowLimit
-	format command.RowFormat // nil for the report
-	colour func(io.Writer) bool
+	pairing *query.Pairing
+	stat    bool
+	narrow  *query.Flags
+	limit   command.RowLimit
+	format  command.RowFormat // nil for the report
+	colour  func(io.Writer) bool
 }
 
 // Command returns `bergfs diff`.
@@ -94,8 +93,7 @@ The exit code is 0 if nothing differs, 1 if rows or schemas do, and 2 for troubl
 	}
 	flags, f := command.AddSourceFlags(cmd), cmd.Flags()
 	o := options{limit: command.NoLimit}
-	f.StringSliceVarP(&o.key, "key", "k", nil, "pair rows into updates by these `COLS`, separated by commas")
-	f.BoolVar(&o.noKey, "no-key", false, "do not pair rows into updates")
+	o.pairing = query.AddPairingFlags(cmd, "")
 	f.BoolVar(&o.stat, "stat", false, "print the counts and no rows")
 	f.VarP(&o.limit, "limit", "n", fmt.Sprintf("print at most this many changes (default: %d of each kind in a table, otherwise all)", sampleRows))
 	f.Lookup("limit").DefValue = "0" // which keeps a second default out of the help
@@ -115,12 +113,10 @@ The exit code is 0 if nothing differs, 1 if rows or schemas do, and 2 for troubl
 		if o.format, err = format(); err != nil {
 			return err
 		}
-		switch {
-		case f.Changed("key") && o.noKey:
-			return command.Usagef("give --key or --no-key, not both")
-		case f.Changed("key") && len(o.key) == 0:
-			return command.Usage(fault.Errorf("--key is empty").WithRemedy("give columns, as in --key order_id,region"))
-		case o.format == nil && !f.Changed("limit"):
+		if err := o.pairing.Check(); err != nil {
+			return err
+		}
+		if o.format == nil && !f.Changed("limit") {
 			o.limit = sampleRows
 		}
 		return o.run(cmd, s, args)
@@ -155,8 +151,8 @@ func (o options) run(cmd *cobra.Command, s command.Settings, args []string) erro
 		}
 		different = !r.isEmpty()
 		if r.counts == (changeCounts{}) {
-			o.narrow.ReportNoMatch(o.narrow.Doubts(d.schema))
-		} else if len(q.Filter) > 0 && r.key == nil && !o.noKey {
+			o.narrow.ReportNoMatch(o.narrow.Doubts(d.meta, d.schema))
+		} else if len(q.Filter) > 0 && r.key == nil && !o.pairing.Off {
 			output.Notef(cmd.ErrOrStderr(), "an update into or out of --where shows as an added or a removed row; pass --key to see it whole")
 		}
 		return o.print(cmd, r)
@@ -172,7 +168,7 @@ func (o options) run(cmd *cobra.Command, s command.Settings, args []string) erro
 		err = command.Usagef("%q is not in a bergfs mount, and %q is not a range such as main..audit", secret.URL(args[0]), last)
 	default:
 		err = s.WithLake(cmd.Context(), func(lake *bergfs.Lake) error {
-			return compareRange(cmd, lake, command.OptionalArg(args[:len(args)-1], 1), last, o.key == nil && !o.noKey, show)
+			return compareRange(cmd, lake, command.OptionalArg(args[:len(args)-1], 1), last, o.pairing.IsDefault(), show)
 		})
 	}
 	if err == nil && different {
@@ -188,14 +184,8 @@ func isDirectory(name string) bool {
 
 func (o options) keyOf(d *comparison) (rowdiff.Key, error) {
 	switch {
-	case o.noKey:
-		return nil, nil
-	case o.key != nil:
-		key, err := rowdiff.NamedKey(d.schema, o.key)
-		if err != nil {
-			return nil, fmt.Errorf("--key: %w", err)
-		}
-		return key, nil
+	case !o.pairing.IsDefault():
+		return o.pairing.Key(d.schema)
 	case d.hasRowIDs:
 		return rowdiff.RowIDKey(d.schema), nil
 	}

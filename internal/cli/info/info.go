@@ -3,7 +3,6 @@
 package info
 
 import (
-	"context"
 	"path"
 	"strings"
 
@@ -85,7 +84,7 @@ func (o options) run(cmd *cobra.Command, tree *snapshotfs.Tree, args []string) e
 		return err
 	}
 	r := report{Table: nameOf(t.Name, t.Location), Path: t.Path, Filters: o.filters}
-	scan, err := o.scan(ctx, t, revision)
+	scan, err := o.scan(t, revision)
 	if err != nil {
 		return err
 	}
@@ -99,8 +98,8 @@ func (o options) run(cmd *cobra.Command, tree *snapshotfs.Tree, args []string) e
 	return printTable(cmd.OutOrStdout(), r)
 }
 
-func (o options) scan(ctx context.Context, t lookup.LoadedTable, revision string) (*table.Scan, error) {
-	scan, err := lookup.Revision(ctx, t, revision)
+func (o options) scan(t lookup.LoadedTable, revision string) (*table.Scan, error) {
+	scan, err := lookup.Revision(t, revision)
 	if err != nil && strings.Contains(revision, table.RangeSeparator) {
 		return nil, fault.Errorf("%q is a range, where one revision is needed", revision).WithRemedy("give one of its ends, or compare them with `bergfs diff`")
 	}

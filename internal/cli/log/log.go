@@ -11,7 +11,6 @@ import (
 
 	"github.com/bergfs/bergfs"
 	"github.com/bergfs/bergfs/iceberg"
-	"github.com/bergfs/bergfs/internal/base/fault"
 	"github.com/bergfs/bergfs/internal/cli/command"
 	"github.com/bergfs/bergfs/internal/cli/command/lookup"
 	"github.com/bergfs/bergfs/internal/cli/command/output"
@@ -25,8 +24,7 @@ type options struct {
 	limit           command.RowLimit
 	since           time.Time
 	narrow          *query.Flags
-	key             []string
-	noKey           bool
+	pairing         *query.Pairing
 }
 
 // Command returns `bergfs log`.
@@ -86,21 +84,18 @@ With --json, ids are strings and what is not known is null. The keys are:
 	f.BoolVarP(&o.verbose, "verbose", "v", false, "show each commit's engine, user, application and job")
 	f.VarP(&o.limit, "limit", "n", "show at most this many snapshots")
 	f.Func("since", "leave out commits before this `TIME`, such as 2024-03-01, yesterday or 7d", func(typed string) (err error) {
-		o.since, err = lookup.ParseTime(typed, time.Now())
+		o.since, err = parseSince(typed, time.Now())
 		return err
 	})
 	o.narrow = query.AddFlags(cmd, "follow")
-	f.StringSliceVarP(&o.key, "key", "k", nil, "with --where, pair rows into updates by these `COLS`, separated by commas")
-	f.BoolVar(&o.noKey, "no-key", false, "with --where, do not pair rows into updates")
+	o.pairing = query.AddPairingFlags(cmd, "with --where, ")
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		switch {
-		case !f.Changed("where") && slices.ContainsFunc([]string{"columns", "key", "no-key"}, f.Changed):
+		if !f.Changed("where") && slices.ContainsFunc([]string{"columns", "key", "no-key"}, f.Changed) {
 			return command.Usagef("--columns, --key and --no-key need --where")
-		case f.Changed("key") && o.noKey:
-			return command.Usagef("give --key or --no-key, not both")
-		case f.Changed("key") && len(o.key) == 0:
-			return command.Usage(fault.Errorf("--key is empty").WithRemedy("give columns, as in --key order_id,region"))
+		}
+		if err := o.pairing.Check(); err != nil {
+			return err
 		}
 		s, err := flags.Settings(args[0])
 		if err != nil {
@@ -124,7 +119,7 @@ func (o options) run(cmd *cobra.Command, lake *bergfs.Lake, args []string) error
 	if revision == "" && !ofRows {
 		return o.showCommits(cmd, t, slices.DeleteFunc(commits, func(c *history.Commit) bool { return c.Time.Before(o.since) }))
 	}
-	s, err := findSpan(cmd.Context(), t, revision)
+	s, err := findSpan(t, revision)
 	if err != nil {
 		return err
 	}

@@ -2,14 +2,12 @@ package log
 
 import (
 	"context"
-	"fmt"
 	"iter"
 	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/bergfs/bergfs/cache"
-	"github.com/bergfs/bergfs/iceberg"
 	"github.com/bergfs/bergfs/internal/cli/command"
 	"github.com/bergfs/bergfs/internal/cli/command/lookup"
 	"github.com/bergfs/bergfs/internal/cli/command/output"
@@ -33,6 +31,7 @@ type rowHistory struct {
 	compared      int64            // commits whose changes are known
 	printed       command.RowLimit // those of them that changed matching rows
 	sawUpdate     bool
+	guess         guessState
 	mayHideUpdate bool // a commit that both wrote and deleted has rows which a guessed key left unpaired
 }
 
@@ -45,15 +44,15 @@ type rowPrinter interface {
 // showRows prints the history of the rows that --where selects. Commits are those of the span.
 func (o options) showRows(cmd *cobra.Command, c *cache.Cache, t lookup.LoadedTable, s span, commits []*history.Commit) (err error) {
 	stdout, stderr := cmd.OutOrStdout(), cmd.ErrOrStderr()
-	h := &rowHistory{span: s, table: t, cache: c, noKey: o.noKey, printer: &jsonPrinter{w: stdout}}
+	h := &rowHistory{span: s, table: t, cache: c, noKey: o.pairing.Off, printer: &jsonPrinter{w: stdout}}
 	if !o.asJSON {
 		h.printer = &textPrinter{w: stdout, palette: output.Palette(output.WantsColour(stdout)), verbose: o.verbose, schema: s.schema}
 	}
 	if h.query, err = o.narrow.Bind(t.Metadata, s.schema); err != nil {
 		return err
 	}
-	if h.key, err = rowdiff.NamedKey(s.schema, o.key); err != nil {
-		return fmt.Errorf("--key: %w", err)
+	if h.key, err = o.pairing.Key(s.schema); err != nil {
+		return err
 	}
 	defer func() { output.Warnings(cmd, h.warnings.Sorted()) }()
 	if err := h.walk(cmd, commits, o.limit); err != nil {
@@ -64,7 +63,7 @@ func (o options) showRows(cmd *cobra.Command, c *cache.Cache, t lookup.LoadedTab
 	}
 	if h.printed == 0 && o.limit > 0 {
 		output.Notef(stderr, "no matching row was changed in %s", output.Count(h.compared, "commit"))
-		o.narrow.ReportNoMatch(o.narrow.Doubts(s.schema))
+		o.narrow.ReportNoMatch(o.narrow.Doubts(t.Metadata, s.schema))
 	}
 	if h.mayHideUpdate && !h.sawUpdate {
 		output.Notef(stderr, "the table has no key, so a row that shows as removed or added may have been updated; name the key's columns with --key")
@@ -109,6 +108,13 @@ func (h *rowHistory) show(ctx context.Context, c *table.Commit, about *history.C
 	key, guessed := h.keyOf(about, columns.schema)
 	entry := rowCommit{Commit: about, schema: c.Schema, columns: columns, key: key, oldest: c.ParentExpired}
 	return h.withChanges(ctx, c, entry, func(entry rowCommit) error {
+		if guessed && h.guess == guessUntested {
+			if err := h.testGuess(ctx, c, entry); err != nil {
+				return err
+			} else if h.guess == guessRefuted {
+				return h.show(ctx, c, about, progress)
+			}
+		}
 		if !entry.oldest {
 			unpaired, err := entry.has(rowdiff.Removed, rowdiff.Added)
 			if err != nil {
@@ -124,27 +130,6 @@ func (h *rowHistory) show(ctx context.Context, c *table.Commit, about *history.C
 		}
 		return progress.Aside(func() error { return h.printer.print(entry) })
 	})
-}
-
-// keyOf chooses a key as diff does, for a commit that may be older than its columns. Where diff
-// would have none, it guesses that the user asks for a row by its key, as in order_id = 7.
-func (h *rowHistory) keyOf(c *history.Commit, s *iceberg.Schema) (_ rowdiff.Key, guessed bool) {
-	switch {
-	case h.noKey:
-		return nil, false
-	case h.key != nil:
-		return h.key.In(s), false
-	}
-	for _, key := range []rowdiff.Key{rowdiff.IdentifierKey(s), rowdiff.IdentifierKey(h.schema).In(s)} {
-		if key != nil {
-			return key, false
-		}
-	}
-	// A writer that replaces rows by equality has not read them, and so gives them new ids.
-	if n := c.Counter("added-equality-deletes"); h.table.FormatVersion >= iceberg.LineageVersion && (n == nil || *n == 0) {
-		return rowdiff.RowIDKey(s), false
-	}
-	return rowdiff.FilterKey(s, h.query.Filter), true
 }
 
 // withChanges calls use with the entry and its changes, which last until it returns.

@@ -111,7 +111,7 @@ func (f *fixture) walk(id int) (changed []int64, opens map[string]int) {
 	f.must(err)
 	store := &countingStore{Store: table.Store, opens: map[string]int{}}
 	table.Store = store
-	s, err := findSpan(t.Context(), table, "")
+	s, err := findSpan(table, "")
 	f.must(err)
 	for c, err := range table.Commits(t.Context(), s.snapshots, []iceberg.Predicate{{Path: s.schema.Path(idField), Values: []any{int64(id)}}}) {
 		if f.must(err); c.AddedRows+c.RemovedRows > 0 {
@@ -170,6 +170,21 @@ func TestAnUpsertWithANewRowIDIsAnUpdate(t *testing.T) {
 	f := &fixture{Table: &icebergtest.Table{Dir: "../../../testdata/lineage/table"}, t: t}
 	stdout, _, err := f.log("--where", "id = 1")
 	if err != nil || !strings.Contains(stdout, "~ id = 1\n    colour: \"red\" -> \"pink\"\n") {
+		t.Errorf("got %v\n%s", err, stdout)
+	}
+}
+
+func TestAColumnThatRowsShareIsNotTakenForTheKey(t *testing.T) {
+	f := newFixture(t, 2)
+	f.upsert(order(1, "eu", 1), order(2, "eu", 1), order(3, "us", 1))
+	f.upsert(order(1, "eu", 5))
+	f.Commit(icebergtest.Add(f.data(order(4, "eu", 1)), f.equalityDeletes(idField, order(2, "", 0))))
+
+	stdout, stderr, err := f.log("--where", "region = 'eu'")
+	if err != nil || strings.Contains(stdout, "->") || strings.Count(stdout, "\n- ") != 2 || !strings.Contains(stderr, "--key") {
+		t.Errorf("got %v\n%s%s", err, stdout, stderr)
+	}
+	if stdout, _, err = f.log("--where", "id = 1", "--columns", "qty"); err != nil || !strings.Contains(stdout, "qty: 1 -> 5") {
 		t.Errorf("got %v\n%s", err, stdout)
 	}
 }

@@ -1,12 +1,13 @@
 package log
 
 import (
-	"context"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/bergfs/bergfs/iceberg"
+	"github.com/bergfs/bergfs/internal/base/fault"
 	"github.com/bergfs/bergfs/internal/cli/command/lookup"
 	"github.com/bergfs/bergfs/internal/report/history"
 	"github.com/bergfs/bergfs/internal/table"
@@ -19,8 +20,8 @@ type span struct {
 }
 
 // findSpan returns a revision with its ancestors. Of A..B it returns B with those that A lacks.
-func findSpan(ctx context.Context, t lookup.LoadedTable, typed string) (span, error) {
-	head, err := lookup.Revision(ctx, t, typed)
+func findSpan(t lookup.LoadedTable, typed string) (span, error) {
+	head, err := lookup.Revision(t, typed)
 	var shared []*iceberg.Snapshot
 	if err != nil && strings.Contains(typed, table.RangeSeparator) {
 		var ends *table.Changes
@@ -38,6 +39,17 @@ func findSpan(ctx context.Context, t lookup.LoadedTable, typed string) (span, er
 		line, shared = line[:len(line)-1], shared[:len(shared)-1]
 	}
 	return span{head.Schema(), line}, lookup.WithPath(t.Path, err)
+}
+
+// parseSince refuses a number that is more likely a count of days, a date without dashes or
+// seconds. As milliseconds it is a time in the 1970s, which would leave out nothing.
+func parseSince(typed string, now time.Time) (time.Time, error) {
+	t, err := table.ParseTypedTime(typed, now)
+	if _, notNumber := strconv.Atoi(strings.Trim(typed, "@ ")); err == nil && notNumber == nil && t.Year() < 1980 {
+		return t, fault.Errorf("a number is milliseconds since 1970, and this one is on %s", t.UTC().Format(time.DateOnly)).
+			WithRemedy("write a date like 2024-03-01, or a span like 7d")
+	}
+	return t, err
 }
 
 // since drops the oldest commits, as far as they were made before a time. Writers' clocks may

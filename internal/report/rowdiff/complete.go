@@ -48,6 +48,18 @@ func (p *Pairs) WiderFilter(ctx context.Context, s *iceberg.Schema, key Key, fil
 	return wider, len(keys) > 0, nil
 }
 
+// Matching returns a filter that passes the rows with the same key as row. It leaves out the
+// columns that no filter can select by, and so may pass more.
+func (k Key) Matching(s *iceberg.Schema, row []any) (filter []iceberg.Predicate) {
+	for _, c := range k {
+		if in, ok := c.listing(s); ok {
+			in.Values = []any{c.value(row)}
+			filter = append(filter, in)
+		}
+	}
+	return filter
+}
+
 // listing returns an IN without values, if one can select by the column. A float may be NaN, which none can list.
 func (c Column) listing(s *iceberg.Schema) (_ iceberg.Predicate, ok bool) {
 	path := s.Path(c.id)

@@ -75,9 +75,9 @@ func FieldsAt(ctx context.Context, tree *snapshotfs.Tree, typed string) (fields 
 
 // FieldsOf returns a table's columns at a revision or at the end of a range, or
 // else its current ones.
-func FieldsOf(ctx context.Context, t lookup.LoadedTable, typed string) []iceberg.Field {
+func FieldsOf(t lookup.LoadedTable, typed string) []iceberg.Field {
 	_, last := cutLastRevision(typed)
-	if scan, err := lookup.Revision(ctx, t, last); err == nil {
+	if scan, err := lookup.Revision(t, last); err == nil {
 		return scan.Schema().Fields
 	}
 	return t.CurrentSchema().Fields

@@ -23,7 +23,7 @@ const (
 
 // Revision returns the rows that a REVISION as typed stands for. The empty one is
 // current. The scan has no snapshot for 0, and for a table with no commits.
-func Revision(_ context.Context, t LoadedTable, typed string) (*table.Scan, error) {
+func Revision(t LoadedTable, typed string) (*table.Scan, error) {
 	s, err := t.TypedRevisions(time.Now()).Scan(cmp.Or(cleanRevision(typed), table.Current))
 	return s, WithPath(t.Path, err)
 }
@@ -32,12 +32,6 @@ func Revision(_ context.Context, t LoadedTable, typed string) (*table.Scan, erro
 func Changes(t LoadedTable, typed string) (*table.Changes, error) {
 	c, err := t.TypedRevisions(time.Now()).Changes(cleanRevision(typed))
 	return c, WithPath(t.Path, err)
-}
-
-// ParseTime reads a TIME as typed: a date or a time, which is in UTC unless it has an
-// offset, or today, yesterday, or a span before now such as 7d.
-func ParseTime(typed string, now time.Time) (time.Time, error) {
-	return table.ParseTypedTime(typed, now)
 }
 
 // cleanRevision drops the slash that a shell adds when it completes a directory.
@@ -95,7 +89,7 @@ func treeSpelling(v *table.Version, level, typed string, now time.Time) (string,
 		return c.Name, nil
 	case asOfLevel:
 		if _, err := table.ParseTime(typed); err != nil {
-			t, err := ParseTime(typed, now)
+			t, err := table.ParseTypedTime(typed, now)
 			return names.Time(t), err
 		}
 	}

@@ -1,4 +1,5 @@
-// Package query has --where and --columns, by which rows, diff and export narrow what they read.
+// Package query has --where and --columns, by which commands narrow what they read,
+// and --key, by which they pair rows into updates.
 package query
 
 import (
@@ -83,7 +84,7 @@ func (f *Flags) Select(ctx context.Context, t lookup.Target) (table.Selection, e
 	}
 	var doubts []string
 	rows, err := node.(table.SelectionNode).Select(ctx, func(m *iceberg.Metadata, s *iceberg.Schema) (table.Query, error) { // as every RowReader is
-		doubts = append(where.PathDoubts(m, s, t.Path), f.Doubts(s)...)
+		doubts = append(where.PathDoubts(m, s, t.Path), f.Doubts(m, s)...)
 		return f.Bind(m, s)
 	})
 	if err != nil {
@@ -99,7 +100,9 @@ func (f *Flags) Select(ctx context.Context, t lookup.Target) (table.Selection, e
 }
 
 // Doubts says what was probably meant by each part of --where that looks mistaken.
-func (f *Flags) Doubts(schema *iceberg.Schema) []string { return f.where.Doubts(schema) }
+func (f *Flags) Doubts(m *iceberg.Metadata, schema *iceberg.Schema) []string {
+	return f.where.Doubts(m, schema)
+}
 
 // ReportNoMatch prints the doubts about a filter that no row has passed.
 func (f *Flags) ReportNoMatch(doubts []string) {

@@ -14,7 +14,10 @@ import (
 
 // Doubts says what was probably meant by each test that is valid but looks mistaken.
 // They are worth showing once no row has matched.
-func (c *Condition) Doubts(schema *iceberg.Schema) (doubts []string) {
+func (c *Condition) Doubts(m *iceberg.Metadata, schema *iceberg.Schema) (doubts []string) {
+	for _, filter := range c.pathFilters {
+		doubts = append(doubts, PathDoubts(m, schema, "where/"+filter)...)
+	}
 	for _, t := range c.tests {
 		path, err := findColumn(schema.Fields, t.column)
 		if err != nil {
@@ -36,6 +39,11 @@ var hexPattern = regexp.MustCompile(`^([[:xdigit:]]{2})+$`)
 func (t test) doubt(column string, typ iceberg.Type) string {
 	if slices.ContainsFunc(t.values, func(l literal) bool { return l.kind == nullLiteral }) {
 		return fmt.Sprintf("a comparison with NULL is never true; write %s IS NULL or %[1]s IS NOT NULL", column)
+	}
+	if t.op == iceberg.LtEq && isTimestamp(typ.Kind) { // as at the end of BETWEEN
+		if next, isDay := dayAfter(t.values[0].text); isDay {
+			return fmt.Sprintf("%s has times, and '%s' is midnight; to include that day write %[1]s < '%[3]s'", column, t.values[0].text, next)
+		}
 	}
 	if t.op != iceberg.Eq && t.op != iceberg.In {
 		return ""

@@ -104,12 +104,13 @@ func TestErrorsSayWhereAndWhatToWrite(t *testing.T) {
 func TestDoubts(t *testing.T) {
 	m, schema := testTable()
 	for text, want := range map[string]string{
-		"TS = '2024-02-29'":    "ts >= '2024-02-29' AND ts < '2024-03-01'",
-		"region = null":        "region IS NULL",
-		`region = '"eu"'`:      "region = 'eu'",
-		"region in ('eu, us')": "region IN ('eu', 'us')",
-		"qty = 1.5":            "does not hold 1.5",
-		"raw = '00ff'":         "X'00ff'",
+		"TS = '2024-02-29'":                        "ts >= '2024-02-29' AND ts < '2024-03-01'",
+		"ts between '2024-02-29' and '2024-02-29'": "ts < '2024-03-01'",
+		"region = null":                            "region IS NULL",
+		`region = '"eu"'`:                          "region = 'eu'",
+		"region in ('eu, us')":                     "region IN ('eu', 'us')",
+		"qty = 1.5":                                "does not hold 1.5",
+		"raw = '00ff'":                             "X'00ff'",
 		"region = 'eu' and date = '2024-03-01' and ts > '2024-03-01'": "",
 
 		"t/current/where/ts.eq.2024-12-31":           "where/ts.gte.2024-12-31/where/ts.lt.2025-01-01?",
@@ -122,7 +123,7 @@ func TestDoubts(t *testing.T) {
 		var c Condition
 		doubts := PathDoubts(m, schema, text)
 		if c.Set(text) == nil {
-			doubts = c.Doubts(schema)
+			doubts = c.Doubts(m, schema)
 		}
 		if got := strings.Join(doubts, "\n"); !strings.Contains(got, want) || want == "" && got != "" {
 			t.Errorf("%s: got %q, want %q", text, got, want)
@@ -144,7 +145,7 @@ func FuzzCondition(f *testing.F) {
 		var predicates []iceberg.Predicate
 		err := c.Set(text)
 		if err == nil {
-			c.Doubts(schema)
+			c.Doubts(m, schema)
 			predicates, err = c.Predicates(m, schema)
 		}
 		if err != nil && !fault.HasRemedy(err) || err == nil && len(predicates) == 0 {
