@@ -41,6 +41,7 @@ func (r *Record) Save() error {
 	if err := os.WriteFile(filepath.Join(dir, fileName(r.Dir)), data, 0o600); err != nil {
 		return errors.Join(err, Remove(r.Dir))
 	}
+	markLatest(r.Dir, filepath.Join(dir, fileName(r.Dir)))
 	return nil
 }
 
@@ -49,6 +50,9 @@ func Load(mountPoint string) (*Record, error) {
 	paths := find(mountPoint)
 	if len(paths) == 0 {
 		return nil, ErrNone
+	}
+	if latest, ok := replacedBy(mountPoint, paths[0]); ok {
+		return nil, fmt.Errorf("the last mount there had another HOME or XDG_STATE_HOME, and its record is %s", latest)
 	}
 	f, err := os.OpenFile(paths[0], os.O_RDONLY|syscall.O_NOFOLLOW, 0)
 	if err != nil {
@@ -66,6 +70,7 @@ func Load(mountPoint string) (*Record, error) {
 
 // Remove removes the record of a mount, if there is one.
 func Remove(mountPoint string) error {
+	unmarkLatest(mountPoint)
 	for _, path := range find(mountPoint) {
 		if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err

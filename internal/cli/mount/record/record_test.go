@@ -169,3 +169,17 @@ func TestForgetSparesALaterMount(t *testing.T) {
 		t.Errorf("the record is still there: %v", err)
 	}
 }
+
+func TestARecordDoesNotPassForALaterMountWithAnotherStateDirectory(t *testing.T) {
+	isolate(t)
+	earlier, later := t.TempDir(), t.TempDir()
+	t.Setenv("XDG_STATE_HOME", earlier)
+	r := saved(t, command.Settings{Source: "s3://lake/warehouse"})
+	t.Setenv("XDG_STATE_HOME", later)
+	saved(t, command.Settings{Source: "s3://lake/warehouse", Confine: []string{"s3://lake/warehouse/db"}})
+
+	t.Setenv("XDG_STATE_HOME", earlier)
+	if _, err := Load(r.Dir); err == nil || !strings.Contains(err.Error(), later) {
+		t.Errorf("got %v, want an error that names %s", err, later)
+	}
+}
