@@ -157,8 +157,16 @@ def test_schema_and_partition_history(page, catalog, warehouse, mount):
     with table.update_spec() as spec:
         spec.remove_field("a").add_field("id", "bucket[4]", "shard")
     page.open(mount(warehouse / "catalog.db") / "db/t/explorer.html", "view=schema")
-    assert page.texts("#schemas .diff") == ["~city renamed from a", "+note string", "−b string"]
-    assert page.texts("#specs .diff") == ["+shard bucket[4](id)", "−a identity(city)", "+a identity(city)"]
+    assert page.texts("#schemas .diff") == [
+        "~a renamed to city",
+        "+note added, of type string",
+        "−b dropped, of type string",
+    ]
+    assert page.texts("#specs .diff") == [
+        "~now split by id in 4 buckets, instead of by city",
+        "~now split by city",
+        "·not split",
+    ]
 
     page.click(".tabs a", "Snapshot")
     assert "This table is empty" in page.text("#view")

@@ -71,7 +71,7 @@ func newDeleteIndex(m *Metadata, deletes []*Entry, live map[string]int) (*delete
 		if err != nil {
 			return nil, err
 		}
-		if target := e.target(); target != "" {
+		if target := e.Target(); target != "" {
 			if _, ok := live[target]; !ok {
 				x.dangling[target] = e
 			}
@@ -97,8 +97,8 @@ func compareDeletes(a, b *Entry) int {
 	return bytes.Compare(appendPartitionKey(nil, a), appendPartitionKey(nil, b))
 }
 
-// target returns the one data file that position deletes are for, or "".
-func (e *Entry) target() string {
+// Target returns the one data file that position deletes are for, or "".
+func (e *Entry) Target() string {
 	if e.Content != PositionDeletes {
 		return ""
 	}
@@ -135,7 +135,7 @@ func (x *deleteIndex) addVector(rank int, e *Entry) error {
 
 func (x *deleteIndex) addPositions(rank int, e *Entry, live map[string]int) {
 	// Equal bounds that name no data file may have been truncated.
-	target := e.target()
+	target := e.Target()
 	if _, ok := live[target]; ok || e.Delete.ReferencedPath != "" {
 		x.byPath[target] = append(x.byPath[target], rank)
 		return

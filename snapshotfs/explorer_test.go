@@ -247,3 +247,18 @@ func (m mount) writeBundle(w io.Writer, path string, includeValues bool) explore
 	v := must(dir.version(m.t.Context()))(m.t)
 	return must(explorer.Of(v, m.cache, dir.live.Name, dir.path).WriteBundle(m.t.Context(), w, includeValues))(m.t)
 }
+
+func TestOnlyTheExplorersChangesReadRows(t *testing.T) {
+	l := newLake(t)
+	m := l.mount()
+	equal(t, "listed scripts", len(m.names(strings.TrimSuffix(explorerScripts, "/"))), 0)
+	for _, part := range []string{"table", "evolution", "snapshot." + equalityDeletes, "find." + equalityDeletes + ".0.ZXU"} {
+		equal(t, part, m.explore(part, nil), "")
+	}
+	m.writeBundle(io.Discard, "db/orders", true)
+	equal(t, "files of rows read", l.openedWith(".parquet"), 0)
+
+	var changes struct{ Key []string }
+	equal(t, "error", m.explore("changes."+equalityDeletes, &changes), "")
+	equal(t, "key", changes.Key, []string{"order_id", "region"})
+}

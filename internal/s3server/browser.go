@@ -24,7 +24,8 @@ var indexHTML string
 
 var indexPage = template.Must(template.New("index").Parse(indexHTML))
 
-// serveBrowser answers with the index or a file of an explorer, and never with rows.
+// serveBrowser answers with the index or a file of an explorer. The only rows
+// among those are the samples of what commits changed.
 func (s *Server) serveBrowser(w http.ResponseWriter, r *http.Request) error {
 	w.Header().Set("Cache-Control", "no-store")
 	w.Header().Set("Cross-Origin-Resource-Policy", "same-origin")

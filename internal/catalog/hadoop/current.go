@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -261,15 +260,9 @@ func rivals(names []string, ancestors map[string]bool) []string {
 
 // metadataLog returns the names of the earlier metadata files that m remembers.
 func metadataLog(m *iceberg.Metadata) map[string]bool {
-	var doc struct {
-		Log []struct {
-			File string `json:"metadata-file"`
-		} `json:"metadata-log"`
-	}
-	_ = json.Unmarshal(m.JSON, &doc) // The log is optional, so a malformed one is as good as none.
 	names := make(map[string]bool)
-	for _, e := range doc.Log {
-		_, name := storage.Split(e.File)
+	for _, location := range m.MetadataLog() {
+		_, name := storage.Split(location)
 		names[name] = true
 	}
 	return names

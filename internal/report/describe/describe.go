@@ -3,6 +3,7 @@ package describe
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/bergfs/bergfs/iceberg"
@@ -12,16 +13,36 @@ import (
 // Partitioning says how a spec divides rows, as in "by day of ts, then by kind".
 // It is empty if the spec does not, or is nil.
 func Partitioning(spec *iceberg.PartitionSpec, columns *views.Columns) string {
-	if spec == nil {
+	return inTurn(partitionKeys(spec, columns))
+}
+
+// Repartitioning says how one spec differs from the one before, as in "split by day of ts,
+// now also by kind". It is empty if both divide rows alike.
+func Repartitioning(from, to *iceberg.PartitionSpec, columns *views.Columns) string {
+	was, is := partitionKeys(from, columns), partitionKeys(to, columns)
+	switch {
+	case slices.Equal(was, is):
 		return ""
+	case len(was) == 0:
+		return "now split " + inTurn(is)
+	case len(is) == 0:
+		return "no longer split " + inTurn(was)
+	case len(is) > len(was) && slices.Equal(was, is[:len(was)]):
+		return "split " + inTurn(was) + ", now also " + inTurn(is[len(was):])
 	}
-	var keys []string
+	return "now split " + inTurn(is) + ", instead of " + inTurn(was)
+}
+
+func partitionKeys(spec *iceberg.PartitionSpec, columns *views.Columns) (keys []string) {
+	if spec == nil {
+		return nil
+	}
 	for _, f := range spec.Fields {
 		if f.Transform.Kind != iceberg.Void { // Format version 1 drops a field by turning it void.
 			keys = append(keys, key(f.Transform, f.SourceIDs, columns))
 		}
 	}
-	return inTurn(keys)
+	return keys
 }
 
 // SortOrder says how an order sorts rows, as in "by ts descending, then by id". It

@@ -42,6 +42,26 @@ func TestPartitioning(t *testing.T) {
 	}
 }
 
+func TestRepartitioning(t *testing.T) {
+	const (
+		day  = `{"source-id": 1, "field-id": 1000, "name": "d", "transform": "day"}`
+		kind = `{"source-id": 3, "field-id": 1001, "name": "k", "transform": "identity"}`
+	)
+	for _, c := range [][3]string{
+		{day, day, ""},
+		{"", day, "now split by day of ts"},
+		{day, "", "no longer split by day of ts"},
+		{day, day + "," + kind, "split by day of ts, now also by who.kind"},
+		{day, kind, "now split by who.kind, instead of by day of ts"},
+	} {
+		from, _ := metadata(t, c[0], "")
+		to, columns := metadata(t, c[1], "")
+		if got := Repartitioning(from.Specs[0], to.Specs[0], columns); got != c[2] {
+			t.Errorf("got %q, want %q", got, c[2])
+		}
+	}
+}
+
 func TestSortOrder(t *testing.T) {
 	field := func(source int, transform, direction, nulls string) string {
 		return fmt.Sprintf(`{"source-id": %d, "transform": %q, "direction": %q, "null-order": "nulls-%s"}`, source, transform, direction, nulls)

@@ -67,6 +67,7 @@ func (t *Table) WriteBundle(ctx context.Context, w io.Writer, includeValues bool
 		b.withhold = &withholder{files: map[string]int{}}
 	}
 	b.add(ctx, Part{kind: tableKind})
+	b.add(ctx, Part{kind: evolutionKind})
 	b.add(ctx, Part{kind: schemaKind, id: int64(t.CurrentSchemaID)})
 	b.left.bytes = limit.bytes / 2
 	pages := b.addSnapshots(ctx)
@@ -126,7 +127,7 @@ func (b *bundle) addSnapshots(ctx context.Context) []Part {
 			b.left.planned -= part.Totals.DataFiles + part.Totals.DeleteFiles
 		}
 		for _, m := range part.Manifests.Items {
-			if first := (Part{filesKind, s.ID, m.Index, 0}); i == 0 || m.AddedBy == formatID(s.ID) {
+			if first := (Part{kind: filesKind, id: s.ID, manifest: m.Index}); i == 0 || m.AddedBy == formatID(s.ID) {
 				wanted = append(wanted, first)
 			} else {
 				reused = append(reused, first)

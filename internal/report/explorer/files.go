@@ -2,6 +2,7 @@ package explorer
 
 import (
 	"context"
+	"strings"
 
 	"github.com/bergfs/bergfs/iceberg"
 	"github.com/bergfs/bergfs/internal/base/fault"
@@ -35,6 +36,7 @@ type file struct {
 	By        string         `json:"by"` // the snapshot that added or removed it
 	Seq       int64          `json:"seq"`
 	Partition []namedValue   `json:"partition"`
+	Search    string         `json:"search,omitempty"` // that finds the files of its partition
 	Rows      int64          `json:"rows"`
 	Bytes     int64          `json:"bytes"`
 	Keys      []string       `json:"keys,omitempty"`
@@ -70,6 +72,7 @@ func (t *Table) files(ctx context.Context, s *iceberg.Snapshot, index, number in
 	for i := range entries {
 		e := &entries[i]
 		out.Files[i] = fileOf(e, columns)
+		out.Files[i].Search = strings.Join(t.filters(s).partition(e), " ")
 		if v != nil && e.Status != iceberg.Deleted {
 			t.relate(&out.Files[i], e, s, v, first+i)
 		}

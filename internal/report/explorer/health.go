@@ -5,6 +5,7 @@ import (
 	"math/bits"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/bergfs/bergfs/iceberg"
 	"github.com/bergfs/bergfs/internal/base/intmath"
@@ -44,9 +45,11 @@ type health struct {
 type partitionTally struct {
 	Partition []namedValue `json:"partition"`
 	Spec      int          `json:"spec"`
+	Search    string       `json:"search,omitempty"` // that finds its files
 	tally
 
 	key               string
+	first             *iceberg.Entry // until the survey is done
 	small, smallBytes int64
 }
 
@@ -80,7 +83,7 @@ func targetFileSize(properties map[string]string) int64 {
 	return defaultTargetSize
 }
 
-func (v *Survey) examine(p *planned, target int64) health {
+func (v *Survey) examine(p *planned, target int64, filters filterWriter) health {
 	h := health{TargetSize: target, Sizes: make([]int64, 64)}
 	var partitions []*partitionTally
 	byKey := map[string]*partitionTally{}
@@ -90,7 +93,7 @@ func (v *Survey) examine(p *planned, target int64) health {
 		key = views.AppendPartitionKey(key[:0], e)
 		part := byKey[string(key)]
 		if part == nil {
-			part = &partitionTally{Partition: partitionOf(e), Spec: e.Spec.ID, key: string(key)}
+			part = &partitionTally{Partition: partitionOf(e), Spec: e.Spec.ID, key: string(key), first: e}
 			byKey[part.key], partitions = part, append(partitions, part)
 		}
 		part.add(e)
@@ -109,7 +112,10 @@ func (v *Survey) examine(p *planned, target int64) health {
 		return cmp.Or(cmp.Compare(b.Rows, a.Rows), cmp.Compare(a.key, b.key))
 	})
 	for _, part := range partitions {
-		h.Partitions.add(maxPartitions, func() *partitionTally { return part })
+		h.Partitions.add(maxPartitions, func() *partitionTally {
+			part.Search, part.first = strings.Join(filters.partition(part.first), " "), nil
+			return part
+		})
 		if part.small >= minSmallFiles {
 			h.SmallPartitions++
 			h.SmallFiles += part.small

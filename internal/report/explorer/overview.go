@@ -30,10 +30,7 @@ type overview struct {
 	Refs          []ref          `json:"refs"`
 	Commits       list[commit]   `json:"commits"` // children before their parent
 	Log           list[logEntry] `json:"log"`     // the snapshot log, newest first
-	Schemas       []schemaStep   `json:"schemas"`
 	CurrentSchema int            `json:"currentSchema"`
-	Specs         []specStep     `json:"specs"`
-	DefaultSpec   int            `json:"defaultSpec"`
 	Withheld      bool           `json:"withheld,omitempty"` // the other parts hold no values of rows
 
 	Expirable      int     `json:"expirable"` // snapshots
@@ -82,10 +79,7 @@ func (t *Table) overview() overview {
 		Updated:       t.LastUpdated.UnixMilli(),
 		Properties:    properties(t.Properties),
 		Refs:          []ref{},
-		Schemas:       t.schemaSteps(),
 		CurrentSchema: t.CurrentSchemaID,
-		Specs:         t.specSteps(),
-		DefaultSpec:   t.DefaultSpecID,
 	}
 	if o.Name == "" {
 		o.Name = path.Base(o.Location)

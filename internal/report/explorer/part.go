@@ -2,11 +2,13 @@ package explorer
 
 import (
 	"context"
+	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"strconv"
 	"strings"
 
+	"github.com/bergfs/bergfs/cache"
 	"github.com/bergfs/bergfs/iceberg"
 	"github.com/bergfs/bergfs/internal/base/fault"
 	"github.com/bergfs/bergfs/internal/base/secret"
@@ -32,15 +34,26 @@ type Source interface {
 	// Remember returns the survey of a snapshot. It calls build if it has none,
 	// or only one from before that keep rejects.
 	Remember(ctx context.Context, s *iceberg.Snapshot, keep func(*Survey) bool, build func(context.Context) (*Survey, error)) (*Survey, error)
+
+	// rememberEvolution calls build once for each version of the table, unless that meets a failure.
+	rememberEvolution(ctx context.Context, build func(context.Context) *evolution) (*evolution, error)
+
+	// CommitChanges compares a snapshot with its parent. It returns nil if that has expired.
+	CommitChanges(*iceberg.Snapshot) (*table.Changes, error)
+	Cache() *cache.Cache
 }
 
 type partKind string
 
 const (
-	tableKind    partKind = "table"
-	schemaKind   partKind = "schema"
-	snapshotKind partKind = "snapshot"
-	filesKind    partKind = "files"
+	tableKind     partKind = "table"
+	evolutionKind partKind = "evolution"
+	schemaKind    partKind = "schema"
+	snapshotKind  partKind = "snapshot"
+	filesKind     partKind = "files"
+	findKind      partKind = "find"
+	changesKind   partKind = "changes"
+	changesByKind partKind = "changes-by"
 )
 
 // A Part names one piece of the page's data.
@@ -48,25 +61,44 @@ type Part struct {
 	kind           partKind
 	id             int64 // of a schema or a snapshot
 	manifest, page int
+	key            int    // the field id of the column that pairs changed rows
+	search         string // as it was typed
 }
 
 // ParseScriptName returns the part in the script of that name. Each has one spelling.
 func ParseScriptName(name string) (Part, bool) {
 	fields := append(strings.Split(name, "."), "", "", "")
-	// What is not a number comes out as another, and so fails the last test.
-	id, _ := strconv.ParseInt(fields[1], 10, 64)
-	manifest, _ := strconv.ParseUint(fields[2], 10, 24)
-	page, _ := strconv.ParseUint(fields[3], 10, 24)
-	p := Part{partKind(fields[0]), id, int(manifest), int(page)}
+	// What is malformed comes out as something else, and so fails the last test.
+	number := func(i int) int {
+		n, _ := strconv.ParseUint(fields[i], 10, 24)
+		return int(n)
+	}
+	p := Part{kind: partKind(fields[0])}
+	p.id, _ = strconv.ParseInt(fields[1], 10, 64)
+	switch p.kind {
+	case filesKind:
+		p.manifest, p.page = number(2), number(3)
+	case findKind:
+		search, _ := base64.RawURLEncoding.DecodeString(fields[3])
+		p.page, p.search = number(2), string(search)
+	case changesByKind:
+		p.key = number(2)
+	}
 	return p, p.String()+".js" == name
 }
 
 func (p Part) String() string {
 	switch p.kind {
-	case schemaKind, snapshotKind:
+	case evolutionKind:
+		return string(p.kind)
+	case schemaKind, snapshotKind, changesKind:
 		return fmt.Sprintf("%s.%d", p.kind, p.id)
+	case changesByKind:
+		return fmt.Sprintf("%s.%d.%d", p.kind, p.id, p.key)
 	case filesKind:
 		return fmt.Sprintf("%s.%d.%d.%d", p.kind, p.id, p.manifest, p.page)
+	case findKind:
+		return fmt.Sprintf("%s.%d.%d.%s", p.kind, p.id, p.page, base64.RawURLEncoding.EncodeToString([]byte(p.search)))
 	}
 	return string(tableKind)
 }
@@ -102,6 +134,8 @@ func (t *Table) load(ctx context.Context, p Part) (any, error) {
 	switch p.kind {
 	case tableKind:
 		return t.overview(), nil
+	case evolutionKind:
+		return t.rememberEvolution(ctx, t.evolution)
 	case schemaKind:
 		return t.columns(p.id)
 	}
@@ -109,8 +143,15 @@ func (t *Table) load(ctx context.Context, p Part) (any, error) {
 	if s == nil {
 		return nil, fault.Errorf("the table has no snapshot %d", p.id).WithRemedy("if it has just expired, reload the page")
 	}
-	if p.kind == snapshotKind {
+	switch p.kind {
+	case snapshotKind:
 		return t.snapshot(ctx, s)
+	case findKind:
+		return t.find(ctx, s, p.search, p.page)
+	case changesKind:
+		return t.changedRows(ctx, s, nil)
+	case changesByKind:
+		return t.changedRows(ctx, s, []int{p.key})
 	}
 	return t.files(ctx, s, p.manifest, p.page)
 }

@@ -12,6 +12,8 @@ import (
 func FuzzScriptName(f *testing.F) {
 	for name, want := range map[string]bool{
 		"table.js": true, "schema.0.js": true, "snapshot.-5.js": true, "files.5.0.12.js": true,
+		"evolution.js": true, "changes.5.js": true, "changes-by.5.1.js": true, "find.5.0.YT1i.js": true,
+		"changes.5.1.js": false, "find.5.0.a=b.js": false, "find.5.0.YR.js": false,
 		"table": false, "table.0.js": false, "other.js": false, "snapshot.+5.js": false, "files.5.-1.0.js": false,
 		"files.5.0.js": false, "files.5.0.99999999999.js": false, "snapshot.9223372036854775808.js": false, "": false,
 	} {
@@ -20,7 +22,7 @@ func FuzzScriptName(f *testing.F) {
 		}
 		f.Add(name)
 	}
-	grammar := regexp.MustCompile(`^(table|(schema|snapshot)\.-?\d+|files\.-?\d+\.\d+\.\d+)\.js$`)
+	grammar := regexp.MustCompile(`^(table|evolution|(schema|snapshot|changes)\.-?\d+|changes-by\.-?\d+\.\d+|files\.-?\d+\.\d+\.\d+|find\.-?\d+\.\d+\.[\w-]*)\.js$`)
 	f.Fuzz(func(t *testing.T, name string) {
 		if p, ok := ParseScriptName(name); ok && (!grammar.MatchString(name) || p.manifest < 0 || p.page*pageSize < 0) {
 			t.Errorf("%q is %+v", name, p)
@@ -38,6 +40,17 @@ func TestTextCannotEndAScriptElement(t *testing.T) {
 func TestShortenKeepsCharactersWhole(t *testing.T) {
 	if got := shorten(strings.Repeat("€", maxText)); !utf8.ValidString(got) || len(got) > maxText+len("…") || !strings.HasSuffix(got, "€…") {
 		t.Errorf("%d bytes, ending %q", len(got), got[len(got)-9:])
+	}
+}
+
+// The scripts share one scope, where a second function of a name would silently replace the first.
+func TestScriptsDeclareEachNameOnce(t *testing.T) {
+	seen := map[string]bool{}
+	for _, m := range regexp.MustCompile(`(?m)^(?:const|let|(?:async )?function\*?) (\w+)`).FindAllStringSubmatch(join("web/*.js"), -1) {
+		if seen[m[1]] {
+			t.Errorf("%s is declared twice", m[1])
+		}
+		seen[m[1]] = true
 	}
 }
 

@@ -2,6 +2,7 @@ package explorer
 
 import (
 	"context"
+	"strings"
 
 	"github.com/bergfs/bergfs/iceberg"
 	"github.com/bergfs/bergfs/internal/base/secret"
@@ -43,6 +44,7 @@ type partitionRange struct {
 	Lower   *string `json:"lower"`
 	Upper   *string `json:"upper"`
 	HasNull bool    `json:"hasNull"`
+	Search  string  `json:"search,omitempty"` // that finds the files in the range
 }
 
 func (t *Table) snapshot(ctx context.Context, s *iceberg.Snapshot) (*snapshot, error) {
@@ -65,7 +67,7 @@ func (t *Table) snapshot(ctx context.Context, s *iceberg.Snapshot) (*snapshot, e
 		if shown[m.Deletes]++; shown[m.Deletes] > maxManifests {
 			continue
 		}
-		item := manifestOf(i, m)
+		item := manifestOf(i, m, t.filters(s))
 		if isInline {
 			item.AddedBy = ""
 		}
@@ -77,7 +79,7 @@ func (t *Table) snapshot(ctx context.Context, s *iceberg.Snapshot) (*snapshot, e
 	return out, err
 }
 
-func manifestOf(index int, m table.Manifest) manifest {
+func manifestOf(index int, m table.Manifest, filters filterWriter) manifest {
 	out := manifest{
 		Index:      index,
 		Name:       m.Name,
@@ -91,14 +93,15 @@ func manifestOf(index int, m table.Manifest) manifest {
 	}
 	for i, summary := range m.Partitions {
 		f := m.Spec.Fields[i]
-		bound := func(b []byte) *string {
+		bound := func(b []byte) any {
 			if v, ok := iceberg.DecodeBound(f.Type, b); ok && b != nil {
-				return partitionValue(f, v)
+				return v
 			}
 			return nil
 		}
-		if f.Transform.Kind != iceberg.Void {
-			out.Ranges = append(out.Ranges, partitionRange{f.Name, bound(summary.Lower), bound(summary.Upper), summary.ContainsNull})
+		if lower, upper := bound(summary.Lower), bound(summary.Upper); f.Transform.Kind != iceberg.Void {
+			search := strings.Join(filters.between(f, lower, upper), " ")
+			out.Ranges = append(out.Ranges, partitionRange{f.Name, partitionValue(f, lower), partitionValue(f, upper), summary.ContainsNull, search})
 		}
 	}
 	return out

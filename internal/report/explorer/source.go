@@ -37,6 +37,29 @@ func (s versionSource) FileName(snapshot *iceberg.Snapshot, task iceberg.Task) s
 	return s.version.Scan(snapshot).FileName(task)
 }
 
+func (s versionSource) Cache() *cache.Cache { return s.cache }
+
+func (s versionSource) CommitChanges(snapshot *iceberg.Snapshot) (*table.Changes, error) {
+	name, ok := s.version.CommitRange(snapshot)
+	if !ok {
+		return nil, nil
+	}
+	return s.version.Changes(name)
+}
+
+func (s versionSource) rememberEvolution(ctx context.Context, build func(context.Context) *evolution) (*evolution, error) {
+	type key digest.Digest
+	k := key(s.version.Digest())
+	e, err := cache.Memo(ctx, s.cache, k, func(ctx context.Context) (*evolution, int64, error) {
+		e := build(ctx)
+		return e, footprint(e), ctx.Err()
+	})
+	if err == nil && e.Failure != "" {
+		cache.Forget(s.cache, k, e)
+	}
+	return e, err
+}
+
 func (s versionSource) Remember(ctx context.Context, snapshot *iceberg.Snapshot, keep func(*Survey) bool, build func(context.Context) (*Survey, error)) (*Survey, error) {
 	type key digest.Digest
 	content := s.version.Scan(snapshot).Digest()

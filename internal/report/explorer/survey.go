@@ -73,10 +73,12 @@ type link struct {
 	Path     string `json:"path"`
 	Kind     string `json:"kind"`
 	Rows     int64  `json:"rows"`
+	// OneFile says that all of a delete's records are for one data file.
+	OneFile bool `json:"oneFile,omitempty"`
 }
 
 func linkTo(e *iceberg.Entry, manifest string, position int) link {
-	return link{manifest, position, secret.Locations(e.Path), kindOf(e), e.RecordCount}
+	return link{manifest, position, secret.Locations(e.Path), kindOf(e), e.RecordCount, e.Delete != nil && e.Target() != ""}
 }
 
 func kindOf(e *iceberg.Entry) string {
@@ -94,7 +96,8 @@ type planned struct {
 	entries map[string][]iceberg.Entry // the live ones, by their manifest's path
 }
 
-func (t *Table) plan(ctx context.Context, s *iceberg.Snapshot) (*planned, error) {
+// plan with a filter reads only the manifests that may have files that pass.
+func (t *Table) plan(ctx context.Context, s *iceberg.Snapshot, filter []iceberg.Predicate) (*planned, error) {
 	list, err := t.Manifests(ctx, s)
 	if err != nil {
 		return nil, err
@@ -103,6 +106,7 @@ func (t *Table) plan(ctx context.Context, s *iceberg.Snapshot) (*planned, error)
 	// The plan's tasks point into the very manifests that the planner read.
 	var mu sync.Mutex
 	planner := t.Planner()
+	planner.Filter = filter
 	read := planner.ReadManifest
 	planner.ReadManifest = func(ctx context.Context, m iceberg.ManifestFile, keep iceberg.Columns) (*iceberg.Manifest, error) {
 		manifest, err := read(ctx, m, keep)
@@ -131,7 +135,7 @@ func distinct(list []table.Manifest) []table.Manifest {
 func (t *Table) survey(ctx context.Context, s *iceberg.Snapshot, retry bool) (*Survey, error) {
 	keep := func(v *Survey) bool { return !retry || !v.parentFailed }
 	return t.Remember(ctx, s, keep, func(ctx context.Context) (*Survey, error) {
-		p, err := t.plan(ctx, s)
+		p, err := t.plan(ctx, s, nil)
 		if err != nil {
 			return nil, err
 		}
@@ -153,7 +157,7 @@ func (t *Table) survey(ctx context.Context, s *iceberg.Snapshot, retry bool) (*S
 			v.totals.add(task.Data)
 		}
 		v.linkDeletes(p)
-		v.health = v.examine(p, targetFileSize(t.Properties))
+		v.health = v.examine(p, targetFileSize(t.Properties), t.filters(s))
 		return v, t.compare(ctx, v, p)
 	})
 }
@@ -169,7 +173,7 @@ func (v *Survey) Footprint() int64 {
 		size += perReach + linkBytes(r.files) + r.lists*int(unsafe.Sizeof(r))
 	}
 	for _, p := range v.health.Partitions.Items {
-		size += 2*len(p.key) + perValue*len(p.Partition)
+		size += 2*len(p.key) + len(p.Search) + perValue*len(p.Partition)
 	}
 	return int64(size)
 }

@@ -17,6 +17,7 @@ import (
 
 // A forgetful source keeps nothing, and counts the surveys that it is asked for.
 type forgetful struct {
+	Source  // is nil, since these tests read no rows
 	table   *iceberg.Table
 	surveys int
 }
@@ -38,6 +39,10 @@ func (*forgetful) FileName(_ *iceberg.Snapshot, task iceberg.Task) string { retu
 func (f *forgetful) Remember(ctx context.Context, _ *iceberg.Snapshot, _ func(*Survey) bool, build func(context.Context) (*Survey, error)) (*Survey, error) {
 	f.surveys++
 	return build(ctx)
+}
+
+func (*forgetful) rememberEvolution(ctx context.Context, build func(context.Context) *evolution) (*evolution, error) {
+	return build(ctx), nil
 }
 
 func explore(t *testing.T, tb *icebergtest.Table) (*Table, *forgetful) {

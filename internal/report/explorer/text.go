@@ -12,11 +12,13 @@ import (
 // maxText is the most bytes of a value or a property that the page gets.
 const maxText = 2000
 
-func shorten(text string) string {
-	if len(text) <= maxText {
+func shorten(text string) string { return shortenTo(maxText, text) }
+
+func shortenTo(limit int, text string) string {
+	if len(text) <= limit {
 		return text
 	}
-	end := maxText
+	end := limit
 	for end > 0 && !utf8.RuneStart(text[end]) {
 		end--
 	}

@@ -66,7 +66,7 @@ func (w withholder) snapshot(s snapshot) snapshot {
 }
 
 func (w withholder) file(f file) file {
-	f.Path, f.Name, f.Partition, f.Stats = w.path(f.Path), "", masked(f.Partition), list[stats]{}
+	f.Path, f.Name, f.Search, f.Partition, f.Stats = w.path(f.Path), "", "", masked(f.Partition), list[stats]{}
 	if f.Links != nil {
 		f.Links = new(w.links(*f.Links))
 	}

@@ -41,7 +41,7 @@ function sizesCard({ health: { sizes, targetSize }, totals }) {
 
 function partitionsCard({ health: { partitions, medianRows }, totals }) {
   const bars = partitions.items.map((p) => ({
-    label: partitionLabel(p.partition), size: p.rows,
+    label: partitionLabel(p.partition), size: p.rows, href: filterAddress(p.search),
     title: `${p.partition.map((v) => `${v.name}=${v.value}`).join(', ')}\n${plural(p.dataFiles, 'file')}, ${bytes(p.dataBytes)}, spec ${p.spec}`,
   }));
   const others = totals.rows - bars.reduce((sum, bar) => sum + bar.size, 0);

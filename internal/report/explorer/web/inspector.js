@@ -34,7 +34,7 @@ function inspectList(commit, snapshot) {
 }
 
 function inspectManifest(commit, manifest) {
-  const row = (r) => [r.name, range(r), r.hasNull ? 'yes' : 'no'];
+  const row = (r) => [r.name, filterLink(r.search, range(r)), r.hasNull ? 'yes' : 'no'];
   return [
     card(manifest.hasDeletes ? 'Manifest of delete files' : 'Manifest of data files', facts([
       manifest.addedBy && ['Written by', snapshotLink(manifest.addedBy)],
@@ -54,7 +54,7 @@ function inspectFile(commit, manifest, file) {
   const bounds = (s) => [s.column, range(s), s.nulls < 0 ? value(null, '—') : number(s.nulls)];
   return [
     card(KINDS[file.kind].name, facts([
-      ['Partition', partitionLabel(file.partition)],
+      ['Partition', filterLink(file.search, partitionLabel(file.partition))],
       ['Holds', `${records(file)} in ${bytes(file.bytes)} of ${file.format}`],
       file.keys && ['Key columns', file.keys.join(', ')],
       [file.removed ? 'Removed by' : 'Added by', snapshotLink(file.by)],
@@ -71,7 +71,7 @@ function inspectFile(commit, manifest, file) {
 
 function linksCard({ kind, links }) {
   if (kind === 'data') {
-    return card('Deletes that apply', links.count ? fileList(links, 'delete file') : note('None: all of its rows are live.'));
+    return card('Deletes that apply', links.count ? fileList(links, 'delete file', losses) : note('None: all of its rows are live.'));
   }
   return card('Applies to', links.count ? fileList(links, 'data file') : note('No live data file. It can be removed.'));
 }

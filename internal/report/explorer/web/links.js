@@ -7,11 +7,11 @@ function snapshotLink(id) {
 }
 
 // fileLink leads to a file in the tree, if the snapshot has it.
-function fileLink(file) {
+function fileLink(file, count) {
   const name = h('span.clip', { title: file.path }, baseName(file.path));
-  const content = [kindBadge(file.kind), name, h('span.amount', records(file))];
+  const content = [kindBadge(file.kind), name, h('span.amount', count(file))];
   if (!file.manifest) return h('li', h('span.line', content));
-  return h('li', h('a.line', { href: fragment({ view: 'files', node: null, manifest: file.manifest, file: file.position }) }, content));
+  return h('li', h('a.line', { href: fragment({ view: 'files', filter: null, node: null, manifest: file.manifest, file: file.position }) }, content));
 }
 
-const fileList = (list, noun) => [h('ul.files', (list.items ?? []).map(fileLink)), cutNote(list, noun)];
+const fileList = (list, noun, count = records) => [h('ul.files', (list.items ?? []).map((file) => fileLink(file, count))), cutNote(list, noun)];

@@ -8,6 +8,7 @@ const views = () => new Map([
   ['health', { title: 'Health', draw: healthView }],
   ['schema', { title: 'Schema', draw: schemaView, needsNoSnapshot: true }],
   ['table', { title: 'Table', draw: tableView, needsNoSnapshot: true }],
+  ['changes', { title: 'Changes', draw: changesView }],
 ]);
 
 let table; // the part of that name, with commits as an array and an index of them

@@ -17,10 +17,10 @@ function histogram(columns) {
     h('span.tick', label))));
 }
 
-// barChart lists [{label, size, title}] from top to bottom.
+// barChart lists [{label, size, title, href}] from top to bottom. One with an href is a link.
 function barChart(bars) {
   const most = Math.max(...bars.map((bar) => bar.size));
-  return h('.bars', bars.map(({ label, size, title }) => h('.bar', { title },
+  return h('.bars', bars.map(({ label, size, title, href }) => h(href ? 'a.bar' : '.bar', { title, href },
     h('span.clip', label), h('span.track', h('span.blue', { style: { width: share(size, most) } })), h('span.number', number(size)))));
 }
 

@@ -1,7 +1,7 @@
 // What is selected, kept in the URL's fragment. Each view that is drawn gets one entry in the browser's history.
 
 // node is "metadata", "snapshot" or "list"; a manifest, and a file's position in it, take its place.
-const ROUTE_KEYS = ['snapshot', 'view', 'node', 'manifest', 'file', 'theme'];
+const ROUTE_KEYS = ['snapshot', 'view', 'node', 'manifest', 'file', 'filter', 'key', 'theme'];
 const NO_NODE = { node: null, manifest: null, file: null };
 
 // A held key repeats faster than this, in milliseconds, so the steps on the way load nothing.

@@ -10,6 +10,7 @@ const rowKey = ({ node, manifest, file }) => JSON.stringify([manifest == null ? 
 
 async function treeView({ commit, snapshot }) {
   if (!snapshot) return null;
+  if (currentView() === 'files' && route.filter && !bundled) return filteredView(commit, snapshot);
   const manifests = snapshot.manifests.items ?? [];
   const state = unfold(commit, manifests);
   const pages = new Map(); // from a manifest to its loaded pages, in order
@@ -32,16 +33,23 @@ async function treeView({ commit, snapshot }) {
   const selected = rows.find((row) => row.route && rowKey(row.route) === rowKey(route)) ??
     rows.find((row) => row.route?.manifest && row.route.manifest === route.manifest) ??
     rows.find((row) => currentView() === 'files' && row.route?.file != null) ?? rows[2];
+  return [
+    currentView() === 'files' && filterBar(),
+    treePanel('Metadata tree', rows, state, selected, cutNote(snapshot.manifests, 'manifest'), selected.inspect()),
+  ];
+}
+
+function treePanel(label, rows, state, selected, footer, details) {
   // A row that only acts has no address, so the state keeps the keys' place on it.
   const resting = state.cursor?.beside === rowKey(route) && rows[state.cursor.index];
   const active = resting && !resting.route ? resting : selected;
   return h('.columns.browser',
     h('section.card.flush',
-      h('.tree', { id: 'tree', role: 'tree', tabindex: 0, 'data-focus': 'tree', 'aria-label': 'Metadata tree',
+      h('.tree', { id: 'tree', role: 'tree', tabindex: 0, 'data-focus': 'tree', 'aria-label': label,
         'aria-activedescendant': `row-${rows.indexOf(active)}`, onkeydown: (event) => treeKey(event, rows, state) },
       rows.map((row, i) => drawRow(row, i, row === active))),
-      cutNote(snapshot.manifests, 'manifest')),
-    h('.stack', { id: 'inspector' }, selected.inspect()));
+      footer),
+    h('.stack', { id: 'inspector' }, details));
 }
 
 // unfold returns the state of the tree, with the way to what is selected open.
@@ -116,6 +124,9 @@ function* fileRows(commit, manifest, pages) {
   if (pages.at(-1)?.data?.more) yield more(next);
 }
 
+const fileLabel = (file) => [kindBadge(file.kind), file.partition.length > 0 && h('span.clip.partition', partitionLabel(file.partition)),
+  h('span.clip.name', { title: file.path }, baseName(file.path))];
+
 // A data file has the deletes that apply to it as its children.
 function* fileRow(commit, manifest, file, position) {
   const SHOWN = 3;
@@ -123,9 +134,7 @@ function* fileRow(commit, manifest, file, position) {
     level: 5,
     route: { node: null, manifest: manifest.name, file: position },
     removed: file.removed,
-    content: [kindBadge(file.kind), file.partition.length > 0 && h('span.clip.partition', partitionLabel(file.partition)),
-      h('span.clip.name', { title: file.path }, baseName(file.path)),
-      file.added && h('span.mark.green', 'added'), file.removed && h('span.mark.red', 'removed')],
+    content: [fileLabel(file), file.added && h('span.mark.green', 'added'), file.removed && h('span.mark.red', 'removed')],
     amount: records(file),
     inspect: () => inspectFile(commit, manifest, file),
   };
@@ -134,12 +143,15 @@ function* fileRow(commit, manifest, file, position) {
     yield {
       level: 6,
       content: [h('span.amber', `− ${KINDS[d.kind].short}`), h('span.clip.faint', { title: d.path }, baseName(d.path))],
-      amount: records(d),
+      amount: losses(d),
       action: () => go({ node: null, manifest: d.manifest, file: d.position }),
     };
   }
   if (file.links.count > SHOWN) yield { level: 6, content: h('span.faint', `and ${number(file.links.count - SHOWN)} more`) };
 }
+
+// losses counts a delete under a data file. Manifests do not tell one file's share of a delete that is for several.
+const losses = (d) => (d.oneFile ? `${records(d)} of this file` : `delete file’s total: ${records(d)}`);
 
 // Its action selects the first of the new rows, which takes its place.
 const moreRow = (level, label, action) => ({ level, content: h('span.more', label), action });

@@ -1,0 +1,28 @@
+package explorer
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/bergfs/bergfs/iceberg"
+)
+
+func TestOnlyWhatIsReadMakesACommitTooLarge(t *testing.T) {
+	files := func(n int, format iceberg.Format, rows, bytes int64) []iceberg.Task {
+		return slices.Repeat([]iceberg.Task{{Data: &iceberg.Entry{Format: format, RecordCount: rows, SizeBytes: bytes}}}, n)
+	}
+	for name, c := range map[string]struct {
+		tasks              []iceberg.Task
+		comparesRows, want bool
+	}{
+		"a large append":         {files(100, iceberg.Parquet, maxReadRows, maxReadBytes), false, false},
+		"a large append of Avro": {files(2, iceberg.Avro, 1, maxReadBytes), false, true},
+		"many files":             {files(maxOpenedFiles+1, iceberg.Parquet, 1, 1), false, true},
+		"a rewrite at the limit": {files(1, iceberg.Parquet, maxReadRows, maxReadBytes), true, false},
+		"a rewrite of many rows": {files(2, iceberg.Parquet, maxReadRows, 1), true, true},
+	} {
+		if got := tooLarge(c.tasks, c.comparesRows); got != c.want {
+			t.Errorf("%s: got %v", name, got)
+		}
+	}
+}
