@@ -422,7 +422,7 @@ def test_a_bundle_shows_what_the_mount_does(page, db, tmp_path):
             page.click(f'.commit[data-id="{id}"]')
             for key in "123456":
                 page.press(key)
-                page.each(".recipes + .note", "e.remove()")
+                page.each(".recipes + .note, .effect .note", "e.remove()")  # These say where the rows are.
                 yield page.text("#main").replace(str(db / "orders"), "lake")
 
     in_mount = list(everything(db / "orders/explorer.html"))

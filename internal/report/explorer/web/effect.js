@@ -31,5 +31,5 @@ function effectHeadline(effect) {
     keys && 'A key may match any number of rows.',
   ].filter(Boolean);
   return h('.effect', h('p.big', { id: 'effect' }, effectSentence(effect) || 'No row written or deleted'),
-    doubts.length > 0 && note(doubts.join(' '), ' Only the rows themselves give exact counts.'));
+    doubts.length > 0 && note(doubts.join(' '), !bundled && [' ', link({ view: 'changes' }, 'Changes'), ' has the exact counts.']));
 }
