@@ -29,15 +29,15 @@ func Command() *cobra.Command {
 		Short: "Find lost and damaged files, and the snapshots that they break",
 		Long: `Verify that every file which a table's snapshots need exists and can be read, and
 say which snapshots, branches and tags each bad one breaks. The command reads the
-store and not the cache, 32 files at a time, and each file once. It remembers two
-hashes of each data file, and does not look for files that nothing needs.
+store and not the cache, 32 files at a time, and each file once. Its memory grows
+by two hashes for each data file. It does not look for orphan files.
 
-It reads all of manifest lists, manifests, deletion vectors and partition
-statistics, the footers of Parquet, ORC and Puffin files, and the header of an Avro
-file, or all of it if its size is not the recorded one. It compares the statistics
-in manifests with Parquet's footers, and partition values with those statistics
-and with the manifest list. With --pages it also decodes every row, under each
-schema that the file is served with, verifies the checksums of pages, and gives
+It reads manifest lists, manifests, deletion vectors and partition statistics
+whole. Of Parquet, ORC and Puffin files it reads the footer. Of an Avro file it reads
+the header, or everything if the size is not the recorded one. It compares the
+statistics in manifests with Parquet's footers, and partition values with those
+statistics and with the manifest list. With --pages it also decodes every row, under
+each schema that the file is served with, verifies the checksums of pages, and gives
 the warnings that reading each branch and tag would.
 
 A bad file has one of these states:
@@ -48,14 +48,14 @@ A bad file has one of these states:
                lists a data file twice, or it is a guess at the current metadata
 
 A suspect file is only a warning, and so are bad statistics and a bad delete file
-that no longer applies to any data file. The exit code is 0 if no snapshot is
-broken, 1 if one is, and 2 for a mistake in the command line or if the source or a
-namespace cannot be listed.
+that no longer applies to any data file. The exit code is 0 if nothing is broken,
+and 1 if a snapshot, a ref or a table is. It is 2 for a mistake in the command line,
+or if the source or a namespace cannot be listed.
 
 With --json, the keys are:
   a table      table, ok, snapshots and files (counts), broken, errors, warnings
   broken       snapshot_ids (strings), branches, tags
-  an error     those three, kind, path, state, message; a warning has the same
+  an error     the keys of broken, kind, path, state, message; so has a warning
 
 TABLE is a table or a namespace, as db/orders or db.orders. Without it, every
 table is checked.

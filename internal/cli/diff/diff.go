@@ -53,11 +53,11 @@ func Command() *cobra.Command {
 compared by value under the second state's schema, so a compaction shows nothing.
 
 A and B are each a branch, a tag, a snapshot id or its start, a time (such as
-2024-03-01T10:30, yesterday or 7d, in UTC), 0 (no rows) or current, which is
-also what an end that is left out means. Add ~N for the Nth parent. A...B starts
-from their last common ancestor, and A alone shows what that commit changed.
-DIR_A and DIR_B are data directories of one table. They are read through their
-mounts, so the command needs no credentials.
+2024-03-01T10:30, yesterday or 7d, in UTC), 0 (no rows) or current. An end
+that you leave out is current. Add ~N for the Nth parent. A...B starts from their
+last common ancestor, and A alone shows what that commit changed. DIR_A and DIR_B
+are data directories of one table, and a table stands for its current rows. They
+are read through their mounts, so the command needs no credentials.
 
 A removed and an added row with the same key are shown as one update. The key
 is --key, such as order_id,device.os, or else the table's identifier fields, or

@@ -37,8 +37,8 @@ in UTC, operations, and the row counts that each writer recorded. With REVISION,
 show only that snapshot and its ancestors. A..B shows those of B that A lacks.
 This reads only the table's metadata file. A terminal gets colour unless NO_COLOR
 is set. The total ("in all") is left out while delete files make it too high. With
--v, a commit that names no engine is known by the key of its job, or else by its
-Iceberg library.
+-v, an engine that did not record its name is recognised by how it records its job.
+If that fails too, the Iceberg library is shown.
 
 These marks can appear:
   ~ ID expired                       a parent that is no longer on record
@@ -51,10 +51,10 @@ These marks can appear:
 With --where, show each commit up to REVISION (default: current) that changed
 matching rows, with its writer and its changes; --limit counts those commits. The
 condition names columns as REVISION does, and each commit is shown under its own
-schema. Rows are paired into updates as in diff. Where diff would have no key, or
-only row ids for a commit with equality deletes, the key is the columns that the
-condition tests with = or IN. An update is shown if the row matches before it or
-after it, and with --columns only if it changed one of those.
+schema. Rows are paired into updates as in diff. If diff would have no key, the key
+is the columns that the condition tests with = or IN. Those also replace row ids in
+a commit with equality deletes. An update is shown if the row matches before it or
+after it, and with --columns only if it changed one of those columns.
 
 Commits that a rollback undid are not part of the branch; a note says that there
 are some, and you can give one as REVISION. If older snapshots have expired, the

@@ -29,7 +29,7 @@ func (a *access) addFlags(cmd *cobra.Command) {
 	f := cmd.Flags()
 	f.BoolVar(&a.AllowOther, "allow-other", false, "let every user of this machine read the tables, with your credentials")
 	f.Func("uid", "show `USER`, a name or a number, as the files' owner (default: you)", idFlag(&a.Owner.UID, userID))
-	f.Func("gid", "show `GROUP`, a name or a number, as their group (default: yours)", idFlag(&a.Owner.GID, groupID))
+	f.Func("gid", "show `GROUP`, a name or a number, as the files' group (default: yours)", idFlag(&a.Owner.GID, groupID))
 }
 
 // warn points out that --uid alone does not let that user in.

@@ -33,11 +33,11 @@ AWS_PROFILE, PGUSER and HOME. Those are used in place of your shell's. Files suc
 as ~/.aws/credentials are read as they are now. If the catalog's configuration has
 changed, you must confirm each new or changed property with --property.
 
-The record has no secret, so remount cannot tell whether one is still the same
-person's. It says where it took each from, and names those that it lacks. To go
-without one, give it an empty value.
+The record has no secret, so remount looks for each again, and cannot tell whether
+it is still the same person's. It says where it found each secret, and names those
+that are missing. To do without one, give it an empty value.
   a secret property     comes from the catalog's configuration or --property,
-                        and only from --property if the mount's did
+                        and only from --property if it was given that way before
   a database password   comes from --property jdbc.password, PGPASSWORD or
                         MYSQL_PWD, or in the whole URL from --property uri
   a secret variable     must be set if the mount had it, and is ignored if not`,
