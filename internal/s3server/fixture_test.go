@@ -151,7 +151,7 @@ func (l *lake) write(tb *icebergtest.Table, rows int, stems ...string) (files []
 		}
 		var data bytes.Buffer
 		w := file.NewParquetWriter(&data, root, file.WithWriterProps(parquet.NewWriterProperties(parquet.WithDictionaryDefault(false))))
-		column := must(w.AppendRowGroup().NextColumn())(l.t)
+		column := must(must(w.AppendRowGroupChecked())(l.t).NextColumn())(l.t)
 		must(column.(*file.Int64ColumnChunkWriter).WriteBatch(values, levels, nil))(l.t)
 		path := tb.Path("data/" + stem + ".parquet")
 		if err := errors.Join(w.Close(), os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, data.Bytes(), 0o644)); err != nil {

@@ -46,7 +46,7 @@ func cutLastRevision(typed string) (start, last string) {
 // revisionNames returns the refs, and the times once something has been typed.
 func revisionNames(t lookup.LoadedTable, begun string, times []string) []string {
 	names := []string{table.Current}
-	for ref := range t.Version.Refs {
+	for ref := range t.Refs {
 		names = append(names, ref.Name)
 	}
 	if begun != "" {
