@@ -67,7 +67,7 @@ func TestOddNamesRoundTrip(t *testing.T) {
 	}
 }
 
-func TestABrowserGetsExplorersAndNoRows(t *testing.T) {
+func TestABrowserGetsExplorersAndNoDataFile(t *testing.T) {
 	l := newLake(t)
 	l.create(oddName, "a")
 	l.create("t", "a")
