@@ -6,7 +6,7 @@ PACKAGES := ./... ./testdata
 
 export CGO_ENABLED ?= 0
 
-.PHONY: build demo test services race raceall fuzz e2e faults soak bench package installcheck cross lint fixtures check
+.PHONY: build demo test services race raceall fuzz e2e faults soak bench package installcheck bootcheck cross lint fixtures check
 
 build:
 	go build -o bin/bergfs ./cmd/bergfs
@@ -75,6 +75,11 @@ package: build
 installcheck:
 	$(MAKE) package TRIMPATH=
 	pytest e2e/test_install.py
+
+# Needs root, to build the image. make bootcheck STAGES='install reboot' chooses what runs in it.
+bootcheck:
+	$(MAKE) package TRIMPATH=
+	bash packaging/bootcheck/host $(STAGES)
 
 # Checks types for the other platforms. `make package TARGETS=all` compiles for them.
 cross:
