@@ -74,7 +74,7 @@ NOT_RUN = {
     ("guide.md", "R", "library(arrow)"): "needs R, which CI does not install",
     ("guide.md", "Read from a container", "--tls-cert"): "listens beyond loopback; test_serve.py has TLS on loopback",
     ("guide.md", "Read from a container", "containers:"): "needs Kubernetes",
-    ("guide.md", "Start a mount at boot", "systemctl"): "needs systemd",
+    ("guide.md", "Start a mount at boot", "systemctl"): "needs systemd; make bootcheck runs it",
     ("performance.md", "Running it", "make bench"): "takes longer than CI may",
     ("tree.md", "Layout", "branches/"): "a drawing",
 }

@@ -52,9 +52,9 @@ With --where, show each commit up to REVISION (default: current) that changed
 matching rows, with its writer and its changes; --limit counts those commits. The
 condition names columns as REVISION does, and each commit is shown under its own
 schema. Rows are paired into updates as in diff. If diff would have no key, the key
-is the columns that the condition tests with = or IN. Those also replace row ids in
-a commit with equality deletes. An update is shown if the row matches before it or
-after it, and with --columns only if it changed one of those columns.
+is the columns that the condition tests with = or IN, unless rows share their values.
+They also replace row ids in a commit with equality deletes. An update is shown if the
+row matches before it or after it, and with --columns only if it changed one of those.
 
 Commits that a rollback undid are not part of the branch; a note says that there
 are some, and you can give one as REVISION. If older snapshots have expired, the

@@ -62,7 +62,7 @@ func (o options) showRows(cmd *cobra.Command, c *cache.Cache, t lookup.LoadedTab
 		return lookup.WithPath(t.Path, err)
 	}
 	if h.printed == 0 && o.limit > 0 {
-		output.Notef(stderr, "no matching row was changed in %s", output.Count(h.compared, "commit"))
+		output.Notef(stderr, "no matching row was changed in %s; to search another branch, give its name as REVISION", output.Count(h.compared, "commit"))
 		o.narrow.ReportNoMatch(o.narrow.Doubts(t.Metadata, s.schema))
 	}
 	if h.mayHideUpdate && !h.sawUpdate {
