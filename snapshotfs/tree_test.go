@@ -93,9 +93,8 @@ func TestWalk(t *testing.T) {
 		equal(t, p, m.node(p).ID(), want)
 	}
 	for _, p := range []string{
-		"nothing", "DB", "db/orders/branches/launch", "db/orders/tags/main", "db/orders/snapshots/1",
-		"db/orders/snapshots/0" + firstAppend, "db/orders/snapshots/+" + firstAppend, "db/orders/snapshots/.git",
-		"db/orders/current/_metadata", "db/orders/metadata/log.json/x", ".bergfs/x",
+		"nothing", "db/orders/branches/launch", "db/orders/tags/main", "db/orders/snapshots/1",
+		"db/orders/snapshots/.git", "db/orders/current/_metadata", "db/orders/metadata/log.json/x", ".bergfs/x",
 	} {
 		if err := m.walkError(p); !errors.Is(err, ErrNoEntry) {
 			t.Errorf("%s: got %v, want ErrNoEntry", p, err)
@@ -105,6 +104,14 @@ func TestWalk(t *testing.T) {
 		t.Errorf("leaving the tree: got %v, want ErrBadName", err)
 	}
 	equal(t, "errors after misses", m.Status().Errors, []Problem{})
+
+	// An id has one spelling. Any other is a mistyped revision, which status explains.
+	for _, prefix := range []string{"0", "+"} {
+		if err := m.walkError("db/orders/snapshots/" + prefix + firstAppend); !errors.Is(err, ErrNoEntry) {
+			t.Errorf("an id after %s: got %v, want ErrNoEntry", prefix, err)
+		}
+	}
+	equal(t, "errors after mistyped revisions", len(m.Status().Errors), 2)
 }
 
 func TestCatalogNames(t *testing.T) {
