@@ -13,6 +13,7 @@ import (
 	"github.com/bergfs/bergfs/internal/base/fault"
 	"github.com/bergfs/bergfs/internal/base/secret"
 	"github.com/bergfs/bergfs/internal/table"
+	"github.com/bergfs/bergfs/internal/table/names"
 )
 
 // A Table is one version of a table, as a tree holds it.
@@ -67,6 +68,9 @@ type Part struct {
 
 // ParseScriptName returns the part in the script of that name. Each has one spelling.
 func ParseScriptName(name string) (Part, bool) {
+	if len(name) > names.Max { // A URL may be far longer, and each word of a search is tried on every file.
+		return Part{}, false
+	}
 	fields := append(strings.Split(name, "."), "", "", "")
 	// What is malformed comes out as something else, and so fails the last test.
 	number := func(i int) int {

@@ -16,6 +16,8 @@ func FuzzScriptName(f *testing.F) {
 		"changes.5.1.js": false, "find.5.0.a=b.js": false, "find.5.0.YR.js": false,
 		"table": false, "table.0.js": false, "other.js": false, "snapshot.+5.js": false, "files.5.-1.0.js": false,
 		"files.5.0.js": false, "files.5.0.99999999999.js": false, "snapshot.9223372036854775808.js": false, "": false,
+		"find.-9223372036854775808.16777215." + strings.Repeat("YSBh", 50) + ".js": true, // the longest that the page asks for
+		"find.5.0." + strings.Repeat("YSBh", 100) + ".js":                          false,
 	} {
 		if _, ok := ParseScriptName(name); ok != want {
 			f.Errorf("%q: accepted is %v", name, ok)

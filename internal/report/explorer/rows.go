@@ -139,12 +139,14 @@ func (out *changedRows) compare(ctx context.Context, c *cache.Cache, changes *ta
 	return out.newSampler(changes.Schema(), key).takeAll(pairs.All(ctx))
 }
 
-// tooLarge judges by the manifests. Unless rows must be compared, a Parquet
-// file costs only its footer and its deletes.
+// tooLarge judges by the manifests. Unless its rows must be compared, with other
+// rows or with the keys of any commit's equality deletes, a Parquet file costs
+// only its footer and its deletes.
 func tooLarge(tasks []iceberg.Task, comparesRows bool) bool {
+	hasKeys := func(e *iceberg.Entry) bool { return e.Content == iceberg.EqualityDeletes }
 	var rows, bytes int64
 	for _, task := range tasks {
-		if e := task.Data; comparesRows || e.Format != iceberg.Parquet {
+		if e := task.Data; comparesRows || e.Format != iceberg.Parquet || slices.ContainsFunc(task.Deletes, hasKeys) {
 			rows, bytes = intmath.AddCount(rows, e.RecordCount), intmath.AddCount(bytes, storedBytes(e))
 		}
 	}
