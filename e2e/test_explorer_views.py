@@ -152,6 +152,7 @@ def test_changes_are_read_only_when_their_view_is_opened(page, db):
     assert not [url for url in page.requests() if "/changes" in url]
     page.press("7")
     assert counts(page) == [0, 19, 0]
+    assert [url for url in page.requests() if "/changes" in url]
     before, after = (set(pd.read_parquet(db / "orders/snapshots" / id).order_id) for id in (LAUNCH, DELETE))
     assert {int(row["order_id"]) for row in sample(page, "removed")} == before - after
 
@@ -163,6 +164,15 @@ def test_changes_are_read_only_when_their_view_is_opened(page, db):
     page.press("k")
     assert counts(page) == [0, 0, 0]
     assert "changed no row" in page.text("#view")
+
+
+def test_updates_that_were_not_paired_are_not_called_none(page, db):
+    page.open(db / "orders/explorer.html", f"snapshot={UPSERT}")
+    many = {"count": 600_000, "items": []}
+    part = {"tooManyToPair": True, "columns": {"count": 0}, "added": many, "removed": many, "updated": {"count": 0}}
+    page.evaluate(f"parts.set('changes.{UPSERT}', Promise.resolve(arguments[0])) && 0", {"data": part})
+    page.press("7")
+    assert page.texts(".counts .big") == ["Not counted", "600,000 rows", "600,000 rows"]
 
 
 def test_changes_behind_serve_stay_text(page, catalog, warehouse):
@@ -224,6 +234,9 @@ def test_an_encrypted_table_shows_rows_in_a_mount_and_none_in_one_file(page, mou
     page.click("#key option", "id")
     assert counts(page) == [0, 0, 1]
     assert sample(page, "updated") == [{"id": "0", "note": "confidential before → confidential after"}]
+    page.evaluate("byId('key').focus()")
+    page.press("1")  # The list takes what is typed, to find a column by it.
+    assert page.text(".tabs [aria-current]") == "Changes"
 
     bergfs("explore", table.root, *keys, "-o", tmp_path / "page.html")
     assert "confidential" not in (tmp_path / "page.html").read_text()

@@ -29,11 +29,12 @@ async function changesView({ commit }) {
   ];
 }
 
-const diffCommand = (commit) => code(`bergfs diff SOURCE TABLE ${commit.id}`);
+const diffCommand = (commit) => code(`bergfs diff SOURCE TABLE ${idRevision(commit.id)}`);
 
 function countTiles(changes) {
+  const count = (kind) => (kind === 'updated' && changes.tooManyToPair ? 'Not counted' : plural(changes[kind].count, 'row'));
   return h('.tiles.counts', CHANGE_KINDS.map(([kind, title, tone]) => h('.tile', { id: `count-${kind}` },
-    h('h3', h(`span.swatch.${tone}`), title), h('p.big', plural(changes[kind].count, 'row')))));
+    h('h3', h(`span.swatch.${tone}`), title), h('p.big', count(kind)))));
 }
 
 // pairing says how rows became updates, and offers other columns to do it by.

@@ -154,7 +154,7 @@ function chooseView(name) {
 
 function shortcut(event) {
   if (event.key === 'Escape' && timeline && !event.defaultPrevented) byId('timeline').focus();
-  if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches('input')) return;
+  if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches('input, select')) return;
   const view = /^[1-9]$/.test(event.key) && [...views().keys()][event.key - 1];
   if (view) chooseView(view);
   else if (timeline && (event.key === 'j' || event.key === 'k')) timeline.step(event.key === 'j' ? 1 : -1);
