@@ -118,7 +118,7 @@ def test_example_in_the_manual(lake, home):
     assert set(os.listdir(home / "lake")) >= {"db", "empty"}
     assert os.listdir(home / "lake/db") == ["trips"]
     assert os.listdir(home / "lake/empty") == []
-    assert not (home / "lake/DB").exists()
+    assert os.readlink(home / "lake/DB") == "db"  # a directory has one path, whatever the catalog makes of case
     assert rows_in(home / "lake/db/trips/current") == scan(lake.writer.load_table("db.trips"))
 
 

@@ -32,6 +32,9 @@ type hit struct {
 // where/ reads, under any spec. Words alone find delete files too.
 func (t *Table) find(ctx context.Context, s *iceberg.Snapshot, text string, number int) (*found, error) {
 	search := parseSearch(text)
+	if search.invalid != "" {
+		return &found{Invalid: search.invalid}, nil
+	}
 	var filter []iceberg.Predicate
 	for _, name := range search.filters {
 		p, err := t.ParsePredicate(t.SchemaOf(s), name)

@@ -13,6 +13,7 @@ import (
 type search struct {
 	filters []string // as in where/
 	words   []string // in lower case, to be found in a file's name or partition
+	invalid string   // why the text is no search, or ""
 }
 
 var (
@@ -36,15 +37,23 @@ func parseSearch(text string) (s search) {
 		}
 		return search{words: []string{strings.ToLower(name)}}
 	}
+	rest, afterComparison := text, false
 	for _, m := range searchTerm.FindAllStringSubmatch(text, -1) {
+		var gap string
+		gap, rest, _ = strings.Cut(rest, m[0])
 		switch word := strings.ToLower(m[0]); {
 		case m[1] != "":
 			s.filters = append(s.filters, comparisonFilter(m[1], operators[m[2]], m[3]))
 		case whereName.MatchString(m[0]):
 			s.filters = append(s.filters, m[0])
+		case afterComparison && gap == ",":
+			return search{invalid: "a value with a comma needs quotes, and a list of values is written as region.in.eu,us"}
+		case len(s.filters) > 0 && (word == "or" || word == "not"):
+			return search{invalid: "conditions can be joined only by AND; a choice of values is written as region.in.eu,us"}
 		case word != "where" && word != "and":
 			s.words = append(s.words, word)
 		}
+		afterComparison = m[1] != ""
 	}
 	return s
 }

@@ -6,6 +6,17 @@ import (
 	"testing"
 )
 
+func TestASearchThatWouldBeMisreadIsInvalid(t *testing.T) {
+	for text, invalid := range map[string]bool{
+		"id>1,000": true, "region=eu,us": true, "a=1 or a=2": true, "a=1 and not b=2": true,
+		"a=1,b=2": false, "a=1, click": false, "a='1,000'": false, "or": false,
+	} {
+		if s := parseSearch(text); (s.invalid != "") != invalid {
+			t.Errorf("%q is %+v", text, s)
+		}
+	}
+}
+
 func FuzzSearch(f *testing.F) {
 	for text, want := range map[string]string{ // filters | words
 		" 2024-03-02  Click ":                    "|2024-03-02 click",
