@@ -311,7 +311,7 @@ def test_the_map_has_every_internal_folder():
 def test_flags_in_the_manual_exist():
     """commands.md is generated, so it has every flag."""
     flags = set(re.findall(r"--[\w-]+", PAGES["commands.md"].read_text()))
-    others = {"--help", "--device", "--many", "--small", "--dir"}  # cobra's, Docker's and the benchmark's
+    others = {"--help", "--device", "--many", "--small", "--commits", "--dir"}  # cobra's, Docker's and the benchmark's
     for page, path in PAGES.items():
         assert set(re.findall(r"`(--[\w-]+)", prose(path))) - flags - others == set(), page
 
