@@ -1,5 +1,6 @@
 """What the sections share: workloads, clocks, the comparison of answers, and Markdown."""
 
+import contextlib
 import dataclasses
 import json
 import math
@@ -10,12 +11,12 @@ import sys
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import duckdb
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
-from harness import REPO
+from harness import BINARY, REPO
 
 from bench.warehouse import Warehouse
 
@@ -54,6 +55,21 @@ def timed[**P](work: Callable[P, Answer], *args: P.args, **kwargs: P.kwargs) -> 
 def peer(*command: str | Path, timeout: float | None = None) -> Sample:
     """Runs a program that measures itself, so that starting it is not counted."""
     return Sample(**json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE, timeout=timeout).stdout))
+
+
+def command(output: IO[Any], *args: str | Path) -> Sample:
+    """Runs a bergfs command. Its peak is polled, since the one that wait4 gives is at least this process's."""
+    start, before, peak = time.perf_counter(), os.times(), 0
+    with subprocess.Popen([BINARY, *args], stdout=output) as process:
+        while process.poll() is None:
+            with contextlib.suppress(ValueError):  # it has just ended
+                peak = peak_rss(process.pid)
+            time.sleep(0.005)
+    seconds, after = time.perf_counter() - start, os.times()
+    if process.returncode:
+        raise SystemExit(f"bergfs {args[0]} exited with {process.returncode}")
+    cpu = after.children_user + after.children_system - before.children_user - before.children_system
+    return Sample((), seconds, peak, cpu)
 
 
 def agree(what: str, got: Answer, want: Answer) -> None:

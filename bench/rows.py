@@ -1,15 +1,11 @@
 """`bergfs rows` to a file, against DuckDB copying the same table from a mount."""
 
-import contextlib
-import os
 import statistics
-import subprocess
 import tempfile
-import time
 from pathlib import Path
 
 import duckdb
-from harness import BINARY, mounted
+from harness import mounted
 
 from bench import measure
 from bench.measure import Sample, Setup
@@ -47,18 +43,7 @@ def run(setup: Setup) -> None:
 
 def _rows(table: Path, name: str, out: Path) -> Sample:
     with tempfile.TemporaryDirectory() as cache, out.open("wb") as file:
-        start, peak = time.perf_counter(), 0
-        with subprocess.Popen([BINARY, "rows", table, "--format", name, "--cache-dir", cache], stdout=file) as child:
-            before = os.times()
-            while child.poll() is None:  # The kernel's own figure would include this process, from before the exec.
-                with contextlib.suppress(ValueError):  # it has just ended
-                    peak = measure.peak_rss(child.pid)
-                time.sleep(0.01)
-        seconds, after = time.perf_counter() - start, os.times()
-    if child.returncode:
-        raise SystemExit(f"rows --format {name} exited with {child.returncode}")
-    cpu = after.children_user + after.children_system - before.children_user - before.children_system
-    return Sample((), seconds, peak, cpu)
+        return measure.command(file, "rows", table, "--format", name, "--cache-dir", cache)
 
 
 def _copy(table: Path, copy_format: str, out: Path) -> Sample:

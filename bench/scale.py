@@ -1,7 +1,6 @@
 """A table of very many files and one of very many snapshots, at a tenth of their size and whole."""
 
 import collections
-import contextlib
 import dataclasses
 import itertools
 import json
@@ -10,14 +9,13 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
-from harness import BINARY, mounted
+from harness import mounted
 
 from bench import bigtables, measure
 from bench.measure import Answer, Sample, Setup, mib
@@ -122,20 +120,11 @@ class _Daemon:
 
 
 def _command(*args: str | Path) -> tuple[str, Sample]:
-    """Runs a bergfs command. Its peak is polled, since the one that wait4 gives is at least this process's."""
+    """Returns what a bergfs command printed, and what it cost."""
     with tempfile.TemporaryFile("w+") as output:
-        start, before, peak = time.perf_counter(), os.times(), 0
-        with subprocess.Popen([BINARY, *args], stdout=output) as process:
-            while process.poll() is None:
-                with contextlib.suppress(ValueError):  # it has just ended
-                    peak = measure.peak_rss(process.pid)
-                time.sleep(0.005)
-        seconds, after = time.perf_counter() - start, os.times()
-        if process.returncode:
-            raise SystemExit(f"bergfs {args[0]} exited with {process.returncode}")
-        cpu = after.children_user + after.children_system - before.children_user - before.children_system
+        sample = measure.command(output, *args)
         output.seek(0)
-        return output.read(), Sample((), seconds, peak, cpu)
+        return output.read(), sample
 
 
 def _check(table: Path, snapshots: int) -> Sample:

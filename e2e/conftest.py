@@ -2,12 +2,13 @@
 
 import contextlib
 import os
+import urllib.parse
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import pytest
 from browser import Browser
-from harness import BINARY, READERS, bergfs, comparable, mounted
+from harness import BINARY, READERS, REPO, bergfs, comparable, mounted
 from pyiceberg.catalog.sql import SqlCatalog
 
 
@@ -54,6 +55,23 @@ def chromium() -> Iterator[Browser]:
     browser = Browser()
     yield browser
     browser.driver.quit()
+
+
+@pytest.fixture
+def page(chromium: Browser) -> Iterator[Browser]:
+    """The browser, for a page that must log nothing and ask no other machine."""
+    chromium.resize(1440, 900)
+    yield chromium
+    console, requests = chromium.console(), chromium.requests()
+    assert console == []
+    assert {urllib.parse.urlsplit(url).hostname for url in requests} <= {None, "127.0.0.1"}
+
+
+@pytest.fixture(scope="module")
+def db() -> Iterator[Path]:
+    """The namespace db of the sample warehouse, in a mount."""
+    with mounted(REPO / "testdata/warehouse") as point:
+        yield point / "db"
 
 
 @pytest.fixture(params=READERS)

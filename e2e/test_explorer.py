@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 import tablewriter
-from harness import REPO, bergfs, eventually, mounted
+from harness import REPO, bergfs, eventually
 from pyiceberg.schema import Schema
 from pyiceberg.types import LongType, NestedField, StringType
 from selenium.webdriver import Keys
@@ -33,12 +33,6 @@ def page(chromium):
     console, requests = chromium.console(), chromium.requests()
     assert console == []
     assert {url.partition(":")[0] for url in requests} - {"data"} == {"file"}
-
-
-@pytest.fixture(scope="module")
-def db():
-    with mounted(WAREHOUSE) as point:
-        yield point / "db"
 
 
 def view(path):

@@ -31,21 +31,6 @@ LAUNCH, DELETE, UPSERT = "7067375867486096047", "817560169941682816", "595578082
 APPEND, MAIN = "2685650137470353302", "3168115077802113204"
 
 
-@pytest.fixture
-def page(chromium):
-    chromium.resize(1440, 900)
-    yield chromium
-    console, requests = chromium.console(), chromium.requests()
-    assert console == []
-    assert {urllib.parse.urlsplit(url).hostname for url in requests} <= {None, "127.0.0.1"}
-
-
-@pytest.fixture(scope="module")
-def db():
-    with mounted(WAREHOUSE) as point:
-        yield point / "db"
-
-
 def search(page, typed):
     """Returns the snapshot that is then shown, and what the page says of the search."""
     page.press("/", typed + Keys.ENTER)

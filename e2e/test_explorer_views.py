@@ -4,15 +4,13 @@ import datetime
 import json
 import re
 import shutil
-import urllib.parse
 from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
-import pytest
 from encrypted_table import EncryptedTable, seal, text
-from harness import REPO, bergfs, eventually, mounted
+from harness import REPO, bergfs, eventually
 from pyiceberg.schema import Schema
 from pyiceberg.types import LongType, NestedField, StringType
 from selenium.webdriver import Keys
@@ -23,20 +21,6 @@ from bench import bigtables
 
 WAREHOUSE = REPO / "testdata/warehouse"
 LAUNCH, DELETE, UPSERT = "7067375867486096047", "817560169941682816", "5955780824053358860"
-
-
-@pytest.fixture
-def page(chromium):
-    yield chromium
-    console, requests = chromium.console(), chromium.requests()
-    assert console == []
-    assert {urllib.parse.urlsplit(url).hostname for url in requests} <= {None, "127.0.0.1"}
-
-
-@pytest.fixture(scope="module")
-def db():
-    with mounted(WAREHOUSE) as point:
-        yield point / "db"
 
 
 def steps(page, card):
